@@ -1,0 +1,43 @@
+# The tested versions. pyproject.toml gives the ranges for pip.
+name: reorderlib
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - accelerate=1.13.0
+  - filelock=4.2.0
+  - hatchling=1.32.4
+  - huggingface_hub=1.32.0
+  - hypothesis=6.170.1
+  - ipykernel=7.4.0
+  - ipython=9.17.1
+  - ipywidgets=8.1.9
+  - jinja2=3.1.6
+  - jupyterlab=4.6.4
+  - matplotlib-base=3.11.2
+  - mypy=1.20.0
+  - nbformat=5.11.1
+  - numba=0.68.0
+  - numpy=2.5.4
+  - pandas=3.0.6
+  - papermill=2.7.0
+  - pooch=1.9.0
+  - pyarrow=25.0.0
+  - pytest=9.1.1
+  - pytorch=2.13.0
+  - pyyaml=6.0.3
+  - rich=15.0.0
+  - ruff=0.16.9
+  - sacrebleu=2.6.0
+  - safetensors=0.8.0
+  - scikit-learn=1.9.1
+  - scipy=1.18.1
+  - seaborn-base=0.13.2
+  - tabulate=0.10.0
+  - tokenizers=0.23.3
+  - tqdm=4.70.1
+  - transformers=5.17.0
+  - pip
+  - pip:
+      - sentencex==1.0.32  # not on conda-forge
