@@ -1,0 +1,46 @@
+"""The document, and the plain lists of sentences that models receive."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Document:
+    """A text as its sentences in their original order."""
+
+    id: str
+    sentences: list[str]
+
+    def __len__(self) -> int:
+        return len(self.sentences)
+
+
+#: What functions accept: Documents, or plain lists of sentences.
+Documents = Iterable[Document | Sequence[str]]
+
+
+def as_documents(documents: Documents) -> list[Document]:
+    """Check the input, and give plain lists their position as an id."""
+    if isinstance(documents, str | Document):
+        raise TypeError("expected a list of documents; put a single document in a list")
+    checked = []
+    for k, document in enumerate(documents):
+        if isinstance(document, str):
+            raise TypeError(f"document {k} is a string; a document is a list of sentences (see data.split_sentences)")
+        if not isinstance(document, Document):
+            document = Document(str(k), list(document))
+        for sentence in document.sentences:
+            if not isinstance(sentence, str):
+                raise TypeError(f"document {document.id} holds {sentence!r}, but a sentence is a string")
+        checked.append(document)
+    return checked
+
+
+def sentence_lists(documents: Documents) -> list[list[str]]:
+    """Each document's sentences, with every run of white space made one space."""
+    return [[" ".join(sentence.split()) for sentence in document.sentences] for document in as_documents(documents)]
+
+
+def render(sentences: Iterable[str]) -> str:
+    """The text of a document. Originals and shuffles both pass through here, so layout gives nothing away."""
+    return " ".join(" ".join(sentences).split())

@@ -1,0 +1,66 @@
+"""How close a predicted order is to the gold one, and how well raters agree.
+
+The order metrics take one document, and refuse anything but two permutations of one set:
+an answer that repeats or omits a sentence has no meaningful score.
+"""
+
+import bisect
+import math
+from collections import Counter
+from collections.abc import Hashable, Sequence
+
+from reorderlib.permutations import inversions, relative
+
+Items = Sequence[Hashable]
+
+
+def accuracy(predicted: Items, gold: Items) -> float:
+    """The share of sentences that stand in their gold position."""
+    positions = relative(predicted, gold)
+    return sum(k == p for k, p in enumerate(positions)) / len(positions) if positions else 1.0
+
+
+def perfect_match(predicted: Items, gold: Items) -> float:
+    """1 if the whole order is right, else 0. Its mean over documents is the perfect match ratio (PMR)."""
+    return float(accuracy(predicted, gold) == 1)
+
+
+def rouge_s(predicted: Items, gold: Items) -> float:
+    """The share of sentence pairs in the right relative order; 1 where there is no pair."""
+    return 1 - inversions(predicted, gold) / max(math.comb(len(gold), 2), 1)
+
+
+def kendall_tau(predicted: Items, gold: Items) -> float:
+    """1 - 2 inversions / pairs: 1 for the gold order, -1 for its reverse, 0 on average by chance."""
+    return 2 * rouge_s(predicted, gold) - 1
+
+
+def lcs(predicted: Items, gold: Items) -> float:
+    """The length of the longest common subsequence, as a share of the sentences."""
+    tails: list[int] = []  # tails[k] is the lowest end of an increasing run of length k + 1
+    for position in relative(predicted, gold):
+        k = bisect.bisect(tails, position)
+        tails[k : k + 1] = [position]
+    return len(tails) / len(gold) if tails else 1.0
+
+
+ORDER_METRICS = {"accuracy": accuracy, "pmr": perfect_match, "tau": kendall_tau, "lcs": lcs, "rouge_s": rouge_s}
+#: Averaged over sentences, so that a long document weighs more. The others are averaged over documents.
+PER_SENTENCE = frozenset({"accuracy", "lcs"})
+
+
+def krippendorff_alpha(ratings: Sequence[Sequence[Hashable]]) -> float:
+    """Nominal agreement beyond chance. A row per rater, a column per item; None or NaN is a missing rating."""
+    if len({len(row) for row in ratings}) != 1 or len(ratings) < 2:
+        raise ValueError("ratings need two or more rows (raters) of equal length; use None for a missing rating")
+    totals: Counter[Hashable] = Counter()
+    observed = 0.0
+    for item in zip(*ratings, strict=True):
+        counts = Counter(label for label in item if label is not None and label == label)
+        if (m := counts.total()) > 1:
+            observed += (m * m - sum(c * c for c in counts.values())) / (m - 1)
+            totals += counts
+    if len(totals) < 2:
+        raise ValueError("alpha is undefined unless two different labels occur among the items rated twice or more")
+    n = totals.total()
+    return 1 - observed * (n - 1) / (n * n - sum(c * c for c in totals.values()))

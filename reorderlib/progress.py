@@ -1,0 +1,42 @@
+"""Progress of long loops: a bar on a terminal or in Jupyter, a status file under the runner."""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
+STATUS_VARIABLE = "REORDERLIB_STATUS_FILE"
+_open_loops = 0
+
+
+def track(items: Sequence[T], description: str) -> Iterator[T]:
+    """Yield the items and show how far the loop is. Only the outermost loop shows."""
+    global _open_loops
+    _open_loops += 1
+    try:
+        if _open_loops > 1 or os.environ.get("RANK", "0") != "0":
+            yield from items
+        elif status_file := os.environ.get(STATUS_VARIABLE):
+            yield from _report(items, description, Path(status_file))
+        else:
+            from tqdm.auto import tqdm
+
+            watched = "ipykernel" in sys.modules or sys.stderr.isatty()
+            yield from tqdm(items, description, leave=False, delay=2, disable=not watched)
+    finally:
+        _open_loops -= 1
+
+
+def _report(items: Sequence[T], description: str, file: Path) -> Iterator[T]:
+    start = written = time.monotonic()
+    for done, item in enumerate(items):
+        if done and (now := time.monotonic()) - written > 1:
+            left = (now - start) / done * (len(items) - done)
+            file.write_text(json.dumps({"step": f"{description} {done}/{len(items)}", "seconds_left": left}))
+            written = now
+        yield item
+    file.write_text("")

@@ -1,0 +1,83 @@
+"""Means with 95% bootstrap intervals. Resample documents: the rows of one document are not independent."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from reorderlib.metrics import PER_SENTENCE
+
+RESAMPLES = 2000
+
+
+class Estimate(NamedTuple):
+    """A value, its 95% interval, and the number of independent units behind it."""
+
+    value: float
+    low: float
+    high: float
+    n: int
+
+    def __format__(self, spec: str) -> str:
+        spec = spec or ".3f"
+        return f"{self.value:{spec}} [{self.low:{spec}}, {self.high:{spec}}]"
+
+    def __str__(self) -> str:
+        return f"{self} (n = {self.n})"
+
+    def sign(self, reference: float = 0.0) -> int:
+        """1 if the whole interval is above `reference`, -1 if it is below, otherwise 0."""
+        return int(self.low > reference) - int(self.high < reference)
+
+
+def bootstrap_statistic(statistic: Callable[[np.ndarray], float], rows: ArrayLike, *, seed: int = 0) -> Estimate:
+    """A percentile interval for any function of the rows, such as corpus BLEU from per-sentence counts."""
+    rows = np.asarray(rows)
+    if not len(rows):
+        raise ValueError("there is nothing to estimate from: no rows")
+    rng = np.random.default_rng(seed)
+    draws = [statistic(rows.take(rng.integers(len(rows), size=len(rows)), axis=0)) for _ in range(RESAMPLES)]
+    low, high = np.percentile(draws, [2.5, 97.5])
+    return Estimate(float(statistic(rows)), float(low), float(high), len(rows))
+
+
+def bootstrap(
+    values: ArrayLike, *, weights: ArrayLike | None = None, groups: ArrayLike | None = None, seed: int = 0
+) -> Estimate:
+    """The (weighted) mean. Values that share a label in `groups` are resampled together."""
+    values = np.asarray(values, dtype=float)
+    weights = np.ones_like(values) if weights is None else np.asarray(weights, dtype=float)
+    unit = np.arange(len(values)) if groups is None else pd.factorize(np.asarray(groups))[0]
+    if not values.shape == weights.shape == unit.shape:
+        raise ValueError(f"values, weights and groups differ in shape: {values.shape}, {weights.shape}, {unit.shape}")
+    if not np.isfinite(values).all():
+        raise ValueError("the values hold NaN or infinity; decide what those rows mean before averaging")
+    sums = np.stack([np.bincount(unit, values * weights), np.bincount(unit, weights)], axis=1)
+    return bootstrap_statistic(lambda rows: rows[:, 0].sum() / rows[:, 1].sum(), sums, seed=seed)
+
+
+def paired_difference(
+    a: ArrayLike, b: ArrayLike, *, weights: ArrayLike | None = None, groups: ArrayLike | None = None, seed: int = 0
+) -> Estimate:
+    """The mean of a - b, where the two were measured on the same examples in the same order."""
+    a, b = np.asarray(a, dtype=float), np.asarray(b, dtype=float)
+    if a.shape != b.shape:
+        raise ValueError(f"paired values must match one to one, but their shapes are {a.shape} and {b.shape}")
+    return bootstrap(a - b, weights=weights, groups=groups, seed=seed)
+
+
+def summarize(records: pd.DataFrame, metrics: Sequence[str], by: Sequence[str] = (), *, seed: int = 0) -> pd.DataFrame:
+    """A row per group and metric, with `value, low, high, n`.
+
+    Rows with one `id` are resampled together. Where the records have `n_sentences`, accuracy
+    and LCS are averaged over sentences, as the sentence-ordering papers do.
+    """
+    rows = []
+    for key, group in records.groupby(list(by), sort=False, observed=True) if by else [((), records)]:
+        for metric in metrics:
+            weights = group.get("n_sentences") if metric in PER_SENTENCE else None
+            estimate = bootstrap(group[metric], weights=weights, groups=group.get("id"), seed=seed)
+            rows.append((*key, metric, *estimate))
+    return pd.DataFrame(rows, columns=[*by, "metric", *Estimate._fields])
