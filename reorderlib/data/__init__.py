@@ -1,0 +1,31 @@
+"""Named corpora and users' own files, as documents.
+
+`sample.txt` is model-written, and `sample-trees.txt` was filled in from model-written templates.
+Every other corpus is downloaded: see docs/data.md.
+"""
+
+from reorderlib.data.corpora import CORPORA, check, load, load_tagged, recall
+from reorderlib.data.prose import wsj_layout
+from reorderlib.data.splits import cut, split
+from reorderlib.data.syntax import tagged_documents
+from reorderlib.data.text import detokenize, split_sentences, tokenize
+from reorderlib.data.trees import Tagged
+from reorderlib.documents import Document, render
+
+__all__ = [
+    "CORPORA",
+    "Document",
+    "Tagged",
+    "check",
+    "cut",
+    "detokenize",
+    "load",
+    "load_tagged",
+    "recall",
+    "render",
+    "split",
+    "split_sentences",
+    "tagged_documents",
+    "tokenize",
+    "wsj_layout",
+]

@@ -1,0 +1,113 @@
+"""The corpora of paper abstracts."""
+
+import gzip
+import json
+import re
+import tarfile
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from xml.etree import ElementTree
+
+from reorderlib.data.downloads import cache_folder, data_folders, fetch
+from reorderlib.data.splits import Splits, split, without_duplicates
+from reorderlib.data.text import split_sentences
+from reorderlib.documents import Document
+from reorderlib.errors import Unavailable
+
+_AWARD_NUMBER = re.compile(r"\b([A-Z]{2,4}[- ]*)?\d{2}-?\d{5}\b")
+
+
+def eos_lines(file: str, prefix: str) -> list[Document]:
+    """A document a line, with `<eos>` between its sentences."""
+    lines = fetch(file).read_text(encoding="utf-8").split("\n")
+    rows = ([sentence.strip() for sentence in line.split("<eos>") if sentence.strip()] for line in lines)
+    return [Document(f"{prefix}-{k}", row) for k, row in enumerate(rows) if row]
+
+
+def carve_dev(train: list[Document], test: list[Document], size: int) -> Splits:
+    """Splits for a corpus of which only two parts are public: dev is the end of the first."""
+    return without_duplicates({"train": train[:-size], "dev": train[-size:], "test": test})
+
+
+def neurips() -> Splits:
+    files = {"train": "train", "dev": "val", "test": "test"}
+    return without_duplicates({part: eos_lines(f"neurips/{name}.lower", name) for part, name in files.items()})
+
+
+def aan() -> Splits:
+    def read(name: str) -> list[Document]:
+        entries = re.split(r"\n\s*\n", fetch(f"aan/{name}.dat").read_text(encoding="utf-8").strip())
+        # The text is tokenised, so a full stop that stands alone ends a sentence.
+        abstracts = (re.split(r"(?<= [.?!]) ", " ".join(entry.partition("\n")[2].split())) for entry in entries)
+        return [Document(f"{name}-{k}", sentences) for k, sentences in enumerate(abstracts) if sentences[0]]
+
+    return carve_dev(read("dev"), read("test"), 100)
+
+
+def acl() -> Splits:
+    documents = []
+    for name in ("P18", "P19", "N19", "2020.acl"):
+        for volume in ElementTree.parse(fetch(f"acl/{name}.xml")).iter("volume"):
+            for paper in volume.iter("paper"):
+                text = "".join(piece for abstract in paper.iter("abstract") for piece in abstract.itertext())
+                if sentences := split_sentences(text):
+                    documents.append(Document(f"{name}-{volume.get('id')}-{paper.get('id')}", sentences))
+    return split(documents)
+
+
+def _own_download(name: str, patterns: tuple[str, ...], what: str) -> list[Path]:
+    for folder in data_folders():
+        if files := sorted(file for pattern in patterns for file in (folder / name).rglob(pattern)):
+            return files
+    raise Unavailable(f"{name} needs your own download: put {what} in {cache_folder() / name}")
+
+
+def _members(file: Path) -> Iterator[tuple[str, bytes]]:
+    if file.suffix == ".txt":
+        yield file.name, file.read_bytes()
+    elif file.suffix == ".zip":
+        with zipfile.ZipFile(file) as archive:
+            yield from ((name, archive.read(name)) for name in archive.namelist())
+    else:
+        with tarfile.open(file) as tar:
+            yield from ((m.name, content.read()) for m in tar if m.isfile() and (content := tar.extractfile(m)))
+
+
+def _without_giveaways(lines: list[str]) -> str:
+    """An abstract without its heading (title, award number, investigator) and its closing `***`."""
+    numbered = [k for k, line in enumerate(lines[:6]) if _AWARD_NUMBER.search(line) and len(line.split()) <= 8]
+    start = numbered[-1] + 1 if numbered else 0
+    while start < len(lines) - 1 and len(lines[start].split()) <= 4 and not lines[start].endswith("."):
+        start += 1
+    return " ".join(re.sub(r"[*%]{2,}/*", " ", _AWARD_NUMBER.sub("", " ".join(lines[start:]))).split())
+
+
+def nsf(keep_giveaways: bool = False) -> Splits:
+    what = "the archives of the UCI repository's 'NSF Research Award Abstracts 1990-2003' (Part1.zip ...)"
+    documents = []
+    for file in _own_download("nsf", ("*.zip", "*.tar.gz", "a*.txt"), what):
+        for name, content in _members(file):
+            found = re.search(r"^Abstract\s*:(.*)", content.decode("latin-1"), re.MULTILINE | re.DOTALL)
+            lines = [line.strip() for line in found[1].splitlines() if line.strip()] if found else []
+            clean = split_sentences(_without_giveaways(lines))
+            if clean and clean[0].rstrip(".") != "Not Available":
+                documents.append((Document(Path(name).stem, clean), " ".join(lines)))
+    parts = split(document for document, _ in documents)
+    if keep_giveaways:  # the same awards in the same splits
+        raw = {document.id: text for document, text in documents}
+        return {name: [Document(d.id, split_sentences(raw[d.id])) for d in part] for name, part in parts.items()}
+    return parts
+
+
+def arxiv() -> Splits:
+    """Computer-science abstracts of 2019."""
+    what = "arXiv's metadata snapshot (JSON lines with `id` and `abstract`, gzipped or not)"
+    file = _own_download("arxiv", ("*.json", "*.jsonl", "*.gz"), what)[0]
+    documents = []
+    with (gzip.open if file.suffix == ".gz" else open)(file, "rt", encoding="utf-8") as lines:
+        for paper in map(json.loads, filter(str.strip, lines)):
+            # Only the snapshot has categories. A file without them is already a selection, and is read whole.
+            if "categories" not in paper or (paper["id"].startswith("19") and paper["categories"].startswith("cs.")):
+                documents.append(Document(str(paper["id"]), split_sentences(paper["abstract"])))
+    return split(documents)

@@ -1,0 +1,112 @@
+"""Loading a corpus by name, or a user's files by path."""
+
+import difflib
+import functools
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from reorderlib.data import abstracts, prose, readers, splits, syntax
+from reorderlib.data.layouts import Options
+from reorderlib.data.text import tokenize
+from reorderlib.data.trees import Tagged
+from reorderlib.documents import Document
+from reorderlib.errors import Unavailable
+
+T = TypeVar("T")
+_SENTENCE_CORPORA = {"conll2000": syntax.conll2000, "ptb": syntax.ptb}
+_TAGGED_CORPORA = ("wsj", "brown-fiction", "brown-government", "sample-trees")
+
+
+def _sentence_each(name: str) -> splits.Splits:
+    parts = _SENTENCE_CORPORA[name]().items()
+    return {part: [Document(f"{part}-{k}", [" ".join(s.words)]) for k, s in enumerate(rows)] for part, rows in parts}
+
+
+def _brown() -> splits.Splits:
+    fiction, government = prose.from_tagged("brown-fiction"), prose.from_tagged("brown-government")
+    return {part: fiction[part] + government[part] for part in splits.SPLITS}
+
+
+CORPORA: dict[str, Callable[[], splits.Splits]] = {
+    "sample": prose.sample,
+    "abc": prose.abc,
+    **{name: functools.partial(prose.from_tagged, name) for name in _TAGGED_CORPORA},
+    "brown": _brown,
+    **{name: functools.partial(_sentence_each, name) for name in _SENTENCE_CORPORA},
+    "neurips": abstracts.neurips,
+    "aan": abstracts.aan,
+    "acl": abstracts.acl,
+    "nsf": abstracts.nsf,
+    "nsf-with-giveaways": functools.partial(abstracts.nsf, keep_giveaways=True),
+    "arxiv": abstracts.arxiv,
+    "rocstories": prose.rocstories,
+    "sind": prose.sind,
+    "movie-plots": prose.movie_plots,
+    "billsum": prose.billsum,
+    "reddit-tifu": prose.reddit_tifu,
+    "wikipedia": prose.wikipedia,
+}
+
+
+def existing_path(name: str | Path, known: list[str]) -> Path:
+    """The path that a name stands for, when it is not one of the `known` corpora."""
+    if not (path := Path(name).expanduser()).exists():
+        close = difflib.get_close_matches(str(name), known, n=1)
+        hint = f"did you mean {close[0]!r}?" if close else f"the corpora are {', '.join(known)}"
+        raise Unavailable(f"{str(name)!r} is neither a corpus nor a file; {hint}")
+    return path
+
+
+def _select(parts: Mapping[str, list[T]], split: str | None, limit: int | None) -> list[T]:
+    if split is not None and split not in splits.SPLITS:
+        raise ValueError(f"split must be one of {splits.SPLITS} or None, not {split!r}")
+    if limit is not None and limit < 0:
+        raise ValueError(f"limit cannot be negative, but is {limit}")
+    return (parts[split] if split else [item for part in parts.values() for item in part])[:limit]
+
+
+def load(
+    name_or_path: str | Path, split: str | None = None, *, limit: int | None = None, **options: Any
+) -> list[Document]:
+    """The first `limit` documents of a split ("train", "dev" or "test"), or of the whole corpus.
+
+    `options` say how to read a file: see `data.layouts.Options`.
+    """
+    if isinstance(name_or_path, str) and name_or_path in CORPORA:
+        if options:
+            raise TypeError(f"{', '.join(options)} applies to files, but {name_or_path!r} is a named corpus")
+        return _select(CORPORA[name_or_path](), split, limit)
+    documents = readers.read(existing_path(name_or_path, list(CORPORA)), Options(**options))
+    return _select(splits.split(documents) if split else {"all": documents}, split, limit)
+
+
+def recall(records: Any) -> list[Document]:
+    """The documents behind records of one corpus, from their `dataset`, `id` and `n_sentences`."""
+    [name] = records["dataset"].unique()
+    found, rows = {document.id: document for document in load(name)}, records.drop_duplicates("id")
+    return [Document(key, found[key].sentences[:n]) for key, n in zip(rows["id"], rows["n_sentences"], strict=True)]
+
+
+def _is_treebank(name_or_path: str | Path) -> bool:
+    return name_or_path not in CORPORA and any(Path(name_or_path).expanduser().rglob("*.[mM][rR][gG]"))
+
+
+def check(name_or_path: str | Path) -> None:
+    """Fetch a corpus if need be, and raise what loading it would raise."""
+    (load_tagged if _is_treebank(name_or_path) else load)(name_or_path, limit=0)
+
+
+def load_tagged(name_or_path: str | Path, split: str | None = None, *, limit: int | None = None) -> list[Tagged]:
+    """Tokenised sentences: of a treebank with its annotation, or of any other corpus without."""
+    if name_or_path in _SENTENCE_CORPORA:
+        return _select(_SENTENCE_CORPORA[str(name_or_path)](), split, limit)
+    if _is_treebank(name_or_path):
+        return _select(syntax.treebank(Path(name_or_path).expanduser()), split, limit)
+    documents = load(name_or_path, split)
+    if name_or_path in _TAGGED_CORPORA:
+        tagged = syntax.tagged_documents(str(name_or_path))
+        sentences = [sentence for document in documents for sentence in tagged[document.id]]
+    else:
+        sentences = [Tagged(tokenize(sentence)) for document in documents for sentence in document.sentences]
+    return _select({"all": sentences}, None, limit)

@@ -1,0 +1,127 @@
+"""Finding corpus files on this computer, or fetching them. Every file is checked against `files.json`."""
+
+import functools
+import hashlib
+import json
+import logging
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import pooch
+from filelock import FileLock
+
+from reorderlib import storage
+from reorderlib.errors import Unavailable
+
+log = logging.getLogger(__name__)
+FILES: dict[str, dict[str, str]] = json.loads(Path(__file__).with_name("files.json").read_text(encoding="utf-8"))
+NLTK_CORPORA = ("abc", "brown", "conll2000", "dependency_treebank", "treebank")
+
+
+class DownloadFailed(Unavailable):
+    """The publisher's address gave no file, or the wrong one."""
+
+
+def cache_folder() -> Path:
+    """Where downloads are kept: `REORDERLIB_CACHE`, or the system's cache folder."""
+    return Path(os.environ.get("REORDERLIB_CACHE") or pooch.os_cache("reorderlib")).expanduser()
+
+
+def data_folders() -> list[Path]:
+    """The folders searched before anything is downloaded."""
+    mirror = os.environ.get("REORDERLIB_DATA")
+    if mirror and not Path(mirror).expanduser().is_dir():
+        raise Unavailable(f"REORDERLIB_DATA names {mirror}, which is not a folder")
+    return [Path(mirror).expanduser(), cache_folder()] if mirror else [cache_folder()]
+
+
+def fetch(file: str) -> Path:
+    """The verified copy of a file that `files.json` lists, downloaded if there is none."""
+    for path in (folder / file for folder in data_folders()):
+        if path.is_file():
+            if storage.sha256(path) == FILES[file]["sha256"]:
+                return path
+            log.warning(f"{path} is damaged or a different version (wrong checksum), so it is not used.")
+    url, target = FILES[file]["url"], cache_folder() / file
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{target}.lock"):
+            pooch.get_logger().setLevel(logging.ERROR)
+            return Path(pooch.retrieve(url, FILES[file]["sha256"], target.name, target.parent))
+    except (OSError, ValueError) as error:
+        cause = "what arrived has the wrong checksum" if isinstance(error, ValueError) else type(error).__name__
+        raise DownloadFailed(f"{file} could not be downloaded ({cause}). Save {url} as {target}") from error
+
+
+def _read_all(path: Path) -> dict[str, bytes]:
+    if path.is_dir():
+        return {f.relative_to(path).as_posix(): f.read_bytes() for f in path.rglob("*") if f.is_file()}
+    with zipfile.ZipFile(path) as archive:
+        return {name.partition("/")[2]: archive.read(name) for name in archive.namelist() if not name.endswith("/")}
+
+
+def _verified(name: str, path: Path) -> dict[str, bytes] | None:
+    """A corpus's files, if they are the expected ones. Copies are zipped differently, so the contents are checked."""
+    try:
+        files = {file: data for file, data in _read_all(path).items() if not file.endswith(".DS_Store")}
+    except zipfile.BadZipFile:
+        files = {}
+    digest = hashlib.sha256(b"".join(file.encode() + b"\0" + files[file] for file in sorted(files)))
+    if digest.hexdigest() == FILES[f"nltk/{name}.zip"]["contents_sha256"]:
+        return files
+    log.warning(f"{path} is damaged or a different version (wrong checksum), so it is not used.")
+    return None
+
+
+def _nltk_folders() -> Iterator[Path]:
+    yield from (folder / "nltk" for folder in data_folders())
+    named = [Path(folder) for folder in os.environ.get("NLTK_DATA", "").split(os.pathsep) if folder]
+    prefixes = [Path(prefix, part) for prefix in (sys.prefix, "/usr/local", "/usr") for part in ("", "share", "lib")]
+    yield from (folder / "corpora" for folder in named + [p / "nltk_data" for p in [Path.home(), *prefixes]])
+
+
+def _find_or_download(name: str) -> dict[str, bytes]:
+    for folder in _nltk_folders():
+        for path in (folder / f"{name}.zip", folder / name):
+            if path.exists() and (files := _verified(name, path)):
+                return files
+    return _read_all(fetch(f"nltk/{name}.zip"))
+
+
+def nltk_corpus(name: str) -> dict[str, bytes]:
+    """The files of one of NLTK's corpora, by their path inside it."""
+    try:
+        return _find_or_download(name)
+    except DownloadFailed:
+        if not _take_from_conda_forge():
+            raise
+        return _find_or_download(name)
+
+
+@functools.cache  # one try is enough
+def _take_from_conda_forge() -> bool:
+    """Copy the five corpora, and nothing else, out of conda-forge's `nltk_data`. Returns whether that worked."""
+    conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), os.environ.get("MAMBA_EXE"))
+    if not conda:
+        return False
+    log.warning("NLTK's download failed. Trying conda-forge: 0.5 GB to fetch, and 4 GB of disk for a few minutes.")
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=cache_folder()) as scratch:
+        command = [conda, "create", "--yes", "--quiet", "--no-deps", "--prefix", f"{scratch}/env"]
+        command += ["--override-channels", "--channel", "conda-forge", "nltk_data"]
+        environment = {**os.environ, "CONDA_PKGS_DIRS": f"{scratch}/packages"}  # so that the rest is not kept
+        result = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+        for name in NLTK_CORPORA:
+            source = Path(scratch, "env/lib/nltk_data/corpora", name)
+            if not (source.is_dir() and _verified(name, source)):
+                log.warning(f"conda-forge did not supply {name}. {result.stderr.strip()[-300:]}")
+                return False
+            with storage.replacing(cache_folder() / "nltk" / name) as copy:
+                shutil.copytree(source, copy)
+    return True

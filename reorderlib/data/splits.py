@@ -1,0 +1,59 @@
+"""Splitting by document, and cutting documents to size."""
+
+import re
+from collections.abc import Hashable, Mapping
+
+from reorderlib import seeds
+from reorderlib.documents import Document, Documents, as_documents
+
+SPLITS = ("train", "dev", "test")
+Splits = dict[str, list[Document]]
+
+
+def _signatures(document: Document) -> set[Hashable]:
+    """Two documents are duplicates if they open alike (they would be equal once cut) or hold the same sentences."""
+    plain = [re.sub(r"\W+", "", sentence.casefold()) for sentence in document.sentences]
+    return {("opening", *plain[:3]), ("all", *sorted(plain))}
+
+
+def without_duplicates(parts: Mapping[str, list[Document]]) -> Splits:
+    """Keep one copy of each document: in test if it is there, else in dev, else in train."""
+    seen: set[Hashable] = set()
+    kept: Splits = {name: [] for name in SPLITS}
+    for name in reversed(SPLITS):
+        for document in parts[name]:
+            if seen.isdisjoint(signatures := _signatures(document)):
+                kept[name].append(document)
+            seen |= signatures
+    return kept
+
+
+def split(documents: Documents, *, dev: float = 0.10, test: float = 0.15, seed: int = 0) -> Splits:
+    """Train, dev and test, each in a seeded random order, without duplicates.
+
+    Passages of one source, whose ids agree up to a `#`, stay together.
+    """
+    if min(dev, test) < 0 or dev + test > 1:
+        raise ValueError(f"dev and test are shares that sum to at most 1, not {dev} and {test}")
+    documents = sorted(as_documents(documents), key=lambda document: seeds.derive(seed, document.id))
+    sources = sorted({document.id.partition("#")[0] for document in documents})
+    seeds.generator(seed, "split").shuffle(sources)
+    first_dev, first_train = round(test * len(sources)), round((test + dev) * len(sources))
+    part = {s: "test" if k < first_dev else "dev" if k < first_train else "train" for k, s in enumerate(sources)}
+    return without_duplicates({name: [d for d in documents if part[d.id.partition("#")[0]] == name] for name in SPLITS})
+
+
+def cut(documents: Documents, shortest: int, longest: int, *, spread: bool = False, seed: int = 0) -> list[Document]:
+    """The documents with at least `shortest` sentences, each cut to its first `longest`.
+
+    With `spread`, they are cut further, so that each length is as near to equally common as the corpus allows.
+    """
+    if not 1 <= shortest <= longest:
+        raise ValueError(f"need 1 <= shortest <= longest, not {shortest} and {longest}")
+    kept = [document for document in as_documents(documents) if len(document) >= shortest]
+    limits = [longest] * len(kept)
+    if spread:
+        ranked = sorted(range(len(kept)), key=lambda i: (min(len(kept[i]), longest), seeds.derive(seed, kept[i].id)))
+        for rank, i in enumerate(ranked):
+            limits[i] = shortest + rank * (longest - shortest + 1) // len(kept)
+    return [Document(document.id, document.sentences[:limit]) for document, limit in zip(kept, limits, strict=True)]

@@ -1,0 +1,150 @@
+import functools
+import hashlib
+import http.server
+import io
+import itertools
+import re
+import threading
+import zipfile
+from collections import Counter
+
+import pytest
+
+from reorderlib import data
+from reorderlib.data import downloads, trees
+from reorderlib.errors import Unavailable
+
+
+@pytest.fixture
+def publisher(tmp_path, monkeypatch):
+    """A loopback server with one corpus archive, and a computer that has nothing cached."""
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as files:
+        files.writestr("toy/a.txt", "hello")
+    (served := tmp_path / "served").mkdir()
+    (served / "toy.zip").write_bytes(archive.getvalue())
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=served)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        entry = {
+            "url": f"http://127.0.0.1:{server.server_port}/toy.zip",
+            "sha256": hashlib.sha256(archive.getvalue()).hexdigest(),
+            "contents_sha256": hashlib.sha256(b"a.txt\0hello").hexdigest(),
+        }
+        monkeypatch.setitem(downloads.FILES, "nltk/toy.zip", entry)
+        monkeypatch.setenv("REORDERLIB_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        monkeypatch.setenv("PATH", str(tmp_path))
+        for name in ("REORDERLIB_DATA", "MAMBA_EXE"):
+            monkeypatch.delenv(name, raising=False)
+        downloads._take_from_conda_forge.cache_clear()
+        yield served / "toy.zip"
+        server.shutdown()
+    downloads._take_from_conda_forge.cache_clear()
+
+
+def test_a_download_is_kept_for_offline_use(publisher):
+    assert downloads.nltk_corpus("toy") == {"a.txt": b"hello"}
+    publisher.unlink()
+    assert downloads.nltk_corpus("toy") == {"a.txt": b"hello"}
+
+
+def test_a_truncated_download_is_fetched_again(publisher, caplog):
+    file = downloads.fetch("nltk/toy.zip")
+    file.write_bytes(file.read_bytes()[:20])
+    assert downloads.nltk_corpus("toy") == {"a.txt": b"hello"}
+    assert "wrong checksum" in caplog.text
+
+
+@pytest.mark.parametrize("fault", ["gone", "altered"])
+def test_a_failed_download_says_which_file_to_put_where(publisher, tmp_path, fault):
+    publisher.unlink() if fault == "gone" else publisher.write_bytes(b"other")
+    with pytest.raises(Unavailable, match=f"Save http.*toy.zip as {re.escape(str(tmp_path))}/cache/nltk/toy.zip"):
+        downloads.nltk_corpus("toy")
+    assert not (tmp_path / "cache/nltk/toy.zip").exists()
+
+
+@pytest.mark.parametrize(("variable", "inside"), [("REORDERLIB_DATA", "nltk"), ("NLTK_DATA", "corpora")])
+def test_local_copies_come_first(publisher, tmp_path, monkeypatch, variable, inside):
+    publisher.unlink()
+    (folder := tmp_path / "mine" / inside / "toy").mkdir(parents=True)
+    (folder / "a.txt").write_text("hello")
+    monkeypatch.setenv(variable, str(tmp_path / "mine"))
+    assert downloads.nltk_corpus("toy") == {"a.txt": b"hello"}
+
+
+def test_conda_forge_stands_in_and_only_our_corpora_are_kept(publisher, tmp_path, monkeypatch):
+    publisher.unlink()
+    script = 'c="$6/lib/nltk_data/corpora"; /bin/mkdir -p "$c/toy" "$c/other"; printf hello > "$c/toy/a.txt"'
+    (tmp_path / "micromamba").write_text(f"#!/bin/sh\n{script}\n")
+    (tmp_path / "micromamba").chmod(0o755)
+    monkeypatch.setattr(downloads, "NLTK_CORPORA", ("toy",))
+    assert downloads.nltk_corpus("toy") == {"a.txt": b"hello"}
+    assert [path.name for path in (tmp_path / "cache").rglob("*") if path.is_dir()] == ["nltk", "toy"]
+
+
+@pytest.mark.parametrize("name", sorted(set(data.CORPORA) - {"conll2000", "ptb", "nsf-with-giveaways"}))
+def test_no_document_is_in_two_splits(corpora, name):
+    parts = data.CORPORA[name]()
+    assert all(parts.values())
+    for a, b in itertools.combinations(parts.values(), 2):
+        assert not {d.id for d in a} & {d.id for d in b}
+        assert not {tuple(d.sentences[:3]) for d in a} & {tuple(d.sentences[:3]) for d in b}
+    assert all(sentence == sentence.strip() != "" for part in parts.values() for d in part for sentence in d.sentences)
+
+
+def test_the_counts_that_the_publishers_give(corpora):
+    assert sum(len(article) >= 4 for article in data.load("wsj")) == 165
+    assert all(len(s.heads) == len(s.words) and s.heads.count(-1) == 1 for s in data.load_tagged("wsj"))
+    assert (len(data.load_tagged("conll2000")), len(data.load_tagged("conll2000", "test"))) == (8936 + 2012, 2012)
+    assert [len(data.load("ptb", split)) for split in ("train", "dev", "test")] == [42068, 3370, 3761]
+    assert Counter(map(len, data.load("rocstories", "test"))) == {5: 9816}
+
+
+@pytest.mark.parametrize(
+    ("name", "giveaway"),
+    [
+        ("nsf", r"\b\d{7}\b|\*\*\*"),
+        ("reddit-tifu", r"(?i)^(tl;?dr|edit:)|&amp;"),
+        ("movie-plots", r"\[\d+\]"),
+        ("billsum", "SECTION-HEADER"),
+        ("wsj", r"\.START|-LRB-|\*T\*"),
+        ("brown", r";;|\?\?|/nn"),
+    ],
+)
+def test_markup_and_giveaways_are_gone(corpora, name, giveaway):
+    assert not [s for document in data.load(name) for s in document.sentences if re.search(giveaway, s)]
+
+
+def test_splitting_removes_duplicates_under_other_ids(texts):
+    copies = [[sentence.upper() for sentence in text] for text in texts] + [text[::-1] for text in texts]
+    assert sum(map(len, data.split(texts + copies).values())) == len(texts)
+
+
+def test_spreading_makes_lengths_equally_common():
+    documents = [[f"Sentence {k}." for k in range(9)]] * 60 + [["Too short."]]
+    assert Counter(map(len, data.cut(documents, 3, 8, spread=True))) == dict.fromkeys(range(3, 9), 10)
+
+
+def test_a_mistyped_corpus_gets_a_suggestion():
+    with pytest.raises(Unavailable, match="did you mean 'rocstories'"):
+        data.load("rocstorys")
+
+
+TREE = """( (S (NP-SBJ-1 (NP (DT The) (NN cat)) (PP (IN of) (NP (NNP Ada))))
+    (VP (VBD did) (RB n't) (VP (VB eat) (NP (NN fish)) (NP (-NONE- *T*-1)) (NP-TMP (NN today)))) (. .)) )"""
+
+
+def test_reading_a_tree():
+    sentence = trees.flatten(*trees.parse(TREE, "test"))
+    assert sentence.text == "The cat of Ada didn't eat fish today."
+    assert sentence.noun_phrases == [(0, 2), (3, 4), (7, 8), (8, 9)]
+    assert "".join(sentence.roles) == "SSXXXXXOXX"
+    assert data.tokenize(sentence.text) == sentence.words
+
+
+def test_a_licensed_treebank_is_split_by_section(tmp_path):
+    for section, count in {"00": 9, "02": 2, "21": 1, "22": 4, "23": 5}.items():
+        (tmp_path / section).mkdir()
+        (tmp_path / section / f"wsj_{section}01.mrg").write_text(TREE * count)
+    assert [len(data.load_tagged(tmp_path, split)) for split in ("train", "dev", "test")] == [3, 4, 5]

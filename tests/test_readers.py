@@ -1,0 +1,148 @@
+import csv
+import gzip
+import io
+import json
+import textwrap
+
+import pytest
+
+from reorderlib import data
+from reorderlib.data import decoding, layouts
+
+DOCUMENTS = [
+    ['Zoë said, "Come in; it\'s late."', "Dr. Lee paid $3.50 for the café's last bun.", "Then they left."],
+    ["The tag <S1> is only text, as are </s> and <mask>.", "Nothing else happened.", "Nothing else happened."],
+]
+
+
+def table(rows, delimiter=","):
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
+def json_lines(rows):
+    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+
+
+WIDE = [["storyid", "Sentence1", "SENTENCE 2", "sentence_3"], *([k, *d] for k, d in enumerate(DOCUMENTS))]
+FILES = {
+    "lines.txt": "\n\n".join("\n".join(d) for d in DOCUMENTS),
+    "paragraphs.txt": "\n \n\n".join(" ".join(d) for d in DOCUMENTS),
+    "wrapped.txt": "\n\n".join(textwrap.fill(" ".join(d), 38) for d in DOCUMENTS),
+    "curly.txt": "\n\n".join("\n".join(d) for d in DOCUMENTS).replace("'", "’").replace('"C', "“C").replace('"', "”"),
+    "text.csv": table([["id", "Text"], *([k, " ".join(d)] for k, d in enumerate(DOCUMENTS))]),
+    "wide.csv": table(WIDE),
+    "semicolons.csv": table([["My stories", "", ""], [], WIDE[0], WIDE[1], ["", "", "", ""], WIDE[2]], ";"),
+    "wide.tsv": table(WIDE, "\t"),
+    "lists.json": json.dumps(DOCUMENTS, indent=1),
+    "objects.json": json.dumps({"documents": [{"text": " ".join(d)} for d in DOCUMENTS]}),
+    "objects.jsonl": json_lines({"id": k, "Sentences": d} for k, d in enumerate(DOCUMENTS)),
+    "rebart.jsonl": json_lines({"shuf_sents": [d[1], d[2], d[0]], "orig_sents": ["2", "0", "1"]} for d in DOCUMENTS),
+}
+SAVED_AS = {
+    "utf-8": lambda text: text.encode(),
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "utf-16": lambda text: text.encode("utf-16"),
+    "utf-16 without a mark": lambda text: text.encode("utf-16-be"),
+    "windows": lambda text: text.replace("\n", "\r\n").encode("cp1252"),
+    "gzip": lambda text: gzip.compress(text.encode()),
+}
+
+
+@pytest.fixture
+def load(tmp_path):
+    def write_and_load(name, content, **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return [document.sentences for document in data.load(tmp_path / name, **options)]
+
+    return write_and_load
+
+
+@pytest.mark.parametrize("saved_as", SAVED_AS)
+@pytest.mark.parametrize("name", FILES)
+def test_every_form_gives_the_same_documents(load, name, saved_as):
+    assert load(name + ".gz" * (saved_as == "gzip"), SAVED_AS[saved_as](FILES[name])) == DOCUMENTS
+
+
+@pytest.mark.parametrize("name", ["lines.txt", "wide.csv", "lists.json", "objects.jsonl"])
+def test_the_format_is_told_from_the_content_when_the_name_is_silent(load, name):
+    assert load("stdin", FILES[name]) == DOCUMENTS
+
+
+def test_odd_cells_and_other_scripts_stay_text(load):
+    assert load("a.csv", "sentence1,sentence2\nNA,null\n007,\n") == [["NA", "null"], ["007"]]
+    assert load("a.txt", "他来了。她走了。\n\nОн пришёл. Она ушла.") == [
+        ["他来了。", "她走了。"],
+        ["Он пришёл.", "Она ушла."],
+    ]
+    assert load("a.json", '[[], ["One."]]') == [[], ["One."]]
+
+
+def test_a_folder(tmp_path, caplog):
+    for name in ("lines.txt", "wide.csv"):
+        (tmp_path / name).write_text(FILES[name])
+    (tmp_path / "photo.png").write_bytes(b"\x89PNG")
+    assert [d.id for d in data.load(tmp_path)] == ["lines.txt:1", "lines.txt:2", "wide.csv:0", "wide.csv:1"]
+    assert "photo.png" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message", "option", "expected"),
+    [
+        (
+            "a.txt",
+            "It rained.\nwe left\nThe end.",
+            "line 2.*`layout`",
+            {"layout": "lines"},
+            ["It rained.", "we left", "The end."],
+        ),
+        ("a.csv", "text,body\nA.,B.", "line 2.*`column`", {"column": "BODY"}, ["B."]),
+        ("a.tsv", "It rained.\tWe left.", "line 1.*`column`", {"column": "*"}, ["It rained.", "We left."]),
+        ("a.csv", "text\nWet, we left.", "line 2.*`delimiter`", {"delimiter": "\t"}, ["Wet, we left."]),
+        ("a.csv", "id,text\n1,A.\n1,B.", "line 3.*`id_column`", {"id_column": ""}, ["A."]),
+        (
+            "a.txt",
+            "Ok.\nОн пришёл.".encode("cp1251"),
+            "line 2.*`encoding`",
+            {"encoding": "cp1251"},
+            ["Ok.", "Он пришёл."],
+        ),
+        (
+            "a.json",
+            '["It rained. We left.", "Fine."]',
+            "line 1.*`layout`",
+            {"layout": "prose"},
+            ["It rained.", "We left."],
+        ),
+    ],
+)
+def test_an_ambiguous_file_names_the_option_that_settles_it(load, name, content, message, option, expected):
+    with pytest.raises(ValueError, match=f"{name}, {message}"):
+        load(name, content)
+    assert load(name, content, **option)[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.jsonl", '["A."]\n["B.",\n', "not valid JSON"),
+        ("a.jsonl", '["A."]\n{"sentences": [1]}', "line 2: expected a text or a list"),
+        ("a.jsonl", '{"shuf_sents": ["A.", "B."], "orig_sents": ["0", "0"]}', "each slot of shuf_sents once"),
+        ("a.csv", 'text\nFine.\n"Never closed.\nMore.', "line 3"),
+        ("a.txt.gz", gzip.compress(b"Some text.")[:-6], "incomplete gzip"),
+        ("a.csv", b"PK\x03\x04 a spreadsheet", "Office file"),
+    ],
+)
+def test_a_broken_file_is_refused_with_the_cause(load, name, content, message):
+    with pytest.raises(ValueError, match=message):
+        load(name, content)
+
+
+def test_the_limits(load, monkeypatch):
+    monkeypatch.setattr(layouts, "MAX_CHARACTERS", 50)
+    with pytest.raises(ValueError, match="line 3: a document of 59 characters"):
+        load("a.txt", "Short.\n\n" + "word " * 12)
+    monkeypatch.setattr(decoding, "MAX_BYTES", 1000)
+    with pytest.raises(ValueError, match="limit of 1,000 bytes"):
+        load("a.txt.gz", gzip.compress(b"a" * 5000))
