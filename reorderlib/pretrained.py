@@ -1,0 +1,135 @@
+"""Finding and loading Hugging Face models by hub name, folder or `tiny:<architecture>`."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from reorderlib.errors import Unavailable
+
+_SMALL_FILES = ["config.json", "generation_config.json", "tokenizer*", "vocab*", "merges.txt", "spiece.model"]
+_SMALL_FILES += ["special_tokens_map.json", "added_tokens.json", "sentencepiece*"]
+_WEIGHTS = ("model*.safetensors*", "pytorch_model*.bin*")
+
+
+def locate(name: str | Path) -> Path:
+    """The folder of a model's files. A model that is already cached needs no network."""
+    if str(name).startswith("tiny:"):
+        from reorderlib import tiny
+
+        return tiny.build(str(name).removeprefix("tiny:"))
+    if (folder := Path(name).expanduser()).is_dir():
+        if not (folder / "config.json").is_file():
+            raise Unavailable(f"the folder {folder} is not a Hugging Face model: it has no config.json")
+        return folder
+    from huggingface_hub import snapshot_download
+
+    problem = "it has no PyTorch weights"
+    for cached_only in (True, False):
+        for weights in _WEIGHTS:
+            patterns = [*_SMALL_FILES, weights]
+            try:
+                folder = Path(snapshot_download(str(name), allow_patterns=patterns, local_files_only=cached_only))
+            except Exception as error:  # the hub's client raises many unrelated types
+                if not cached_only:
+                    problem = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
+                break
+            if any(folder.glob(weights)) and (folder / "config.json").is_file():
+                return folder
+    raise Unavailable(f"the model {str(name)!r} is not a folder, is not cached and could not be fetched ({problem})")
+
+
+@contextlib.contextmanager
+def quiet() -> Iterator[None]:
+    """Hide transformers' progress bars and load reports; `load_model` raises on what matters in them."""
+    from transformers.utils import logging
+
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
+
+
+def load_config(name: str | Path) -> Any:
+    """A model's configuration."""
+    from transformers import AutoConfig
+
+    with quiet():
+        return AutoConfig.from_pretrained(locate(name))
+
+
+def load_tokenizer(name: str | Path) -> Any:
+    """A model's tokenizer."""
+    from transformers import AutoTokenizer
+
+    with quiet():
+        return AutoTokenizer.from_pretrained(locate(name))
+
+
+def load_model(
+    auto_class: Any, name: str | Path, *, dropout: float | None = None, attention: str | None = None, **overrides: Any
+) -> Any:
+    """A model in float32. `overrides` change its configuration, and `dropout` sets every dropout rate in it."""
+    import torch
+
+    config = load_config(name)
+    if dropout is not None:
+        rates = (k for k, v in config.to_dict().items() if ("dropout" in k or "pdrop" in k) and isinstance(v, float))
+        overrides |= dict.fromkeys(rates, dropout)
+    config.update(overrides)
+    with quiet():
+        model, report = auto_class.from_pretrained(
+            locate(name), config=config, dtype=torch.float32, attn_implementation=attention, output_loading_info=True
+        )
+    if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+        raise ValueError(f"{name} is not a trained {type(model).__name__}: {missing[0]} would be left random")
+    return model
+
+
+def max_length(config: Any, tokenizer: Any) -> int:
+    """The most tokens that a model takes at once; huge if it has no limit."""
+    positions = getattr(config, "max_position_embeddings", None) or -1
+    if "roberta" in config.model_type:  # its positions start after the padding index
+        positions -= config.pad_token_id + 1
+    return int(positions if positions > 0 else min(tokenizer.model_max_length, 2**31))
+
+
+def tokenize(tokenizer: Any, texts: Sequence[str]) -> list[list[int]]:
+    """Token ids with no special tokens: a `</s>` or `<mask>` in the text is spelled out like any other text."""
+    if not texts:
+        return []
+    rows: list[list[int]] = tokenizer(list(texts), add_special_tokens=False, split_special_tokens=True, verbose=False)[
+        "input_ids"
+    ]
+    # SentencePiece vocabularies match their special tokens even so; a space breaks the match.
+    special = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
+    for k, row in enumerate(rows):
+        if found := special.intersection(row):
+            text = texts[k]
+            for token in tokenizer.convert_ids_to_tokens(sorted(found)):
+                text = text.replace(token, f"{token[0]} {token[1:]}")
+            rows[k] = tokenizer(text, add_special_tokens=False, split_special_tokens=True, verbose=False)["input_ids"]
+    return rows
+
+
+def special_ends(tokenizer: Any) -> tuple[list[int], list[int]]:
+    """The special tokens that the model expects before a text and after it."""
+    marked = tokenizer("a", return_special_tokens_mask=True)
+    ids, special = marked["input_ids"], marked["special_tokens_mask"]
+    return ids[: special.index(0)], ids[len(ids) - special[::-1].index(0) :]
+
+
+def shorten_evenly(sentences: list[list[int]], budget: int, longest: int | None = None) -> list[list[int]]:
+    """Cut every sentence to one length, the greatest (up to `longest`) at which all fit in `budget` tokens."""
+    low, high = 0, min(max(map(len, sentences), default=0), longest or budget)
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if sum(min(len(s), middle) for s in sentences) <= budget else (low, middle - 1)
+    if low == 0 and any(sentences):
+        raise ValueError(f"{len(sentences)} sentences do not fit the model's input even at one token each")
+    return [sentence[:low] for sentence in sentences]

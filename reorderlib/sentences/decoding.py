@@ -1,0 +1,42 @@
+"""Beam search that can only produce permutations. A beam of one is greedy decoding."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import torch
+
+#: Given each hypothesis's parent (a row of the last step) and the slot that it placed, both None
+#: at the start, score every slot: [documents * beam, slots].
+Step = Callable[[torch.Tensor | None, torch.Tensor | None], torch.Tensor]
+
+
+class Prediction(NamedTuple):
+    """An order, and the log-probability that the model gives it among all valid orders."""
+
+    order: list[int]
+    log_probability: float
+
+
+def constrained_search(step: Step, present: torch.Tensor, beam_size: int) -> list[Prediction]:
+    """The best order found for each document. `present[d, i]` says whether document d has a slot i."""
+    (documents, width), on = present.shape, present.device
+    lengths = present.sum(1)
+    unplaced = present.repeat_interleave(beam_size, 0)
+    scores = torch.full((documents, beam_size), -torch.inf, device=on)
+    scores[:, 0] = 0  # the beam starts as a single, empty hypothesis
+    orders = torch.empty((documents * beam_size, 0), dtype=torch.long, device=on)
+    parents = slots = None
+    for position in range(width):
+        # A document that is already complete takes slot 0 at no cost; that is cut off below.
+        complete = (lengths <= position).repeat_interleave(beam_size)[:, None]
+        allowed = torch.where(complete, torch.arange(width, device=on) == 0, unplaced)
+        log_probs = step(parents, slots).masked_fill(~allowed, -torch.inf).log_softmax(1)
+        scores, best = (scores.view(-1, 1) + log_probs).view(documents, -1).topk(beam_size)
+        parents = (best // width + beam_size * torch.arange(documents, device=on)[:, None]).flatten()
+        slots = (best % width).flatten()
+        orders = torch.cat([orders[parents], slots[:, None]], 1)
+        unplaced = unplaced[parents].scatter(1, slots[:, None], False)
+    if not scores[:, 0].isfinite().all():
+        raise FloatingPointError("the model's scores are not finite, so it cannot order anything")
+    rows = zip(orders[::beam_size].tolist(), lengths.tolist(), scores[:, 0].tolist(), strict=True)
+    return [Prediction(order[:n], score) for order, n, score in rows]

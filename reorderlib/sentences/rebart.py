@@ -1,0 +1,184 @@
+"""Re-BART: read the marked, shuffled sentences, then write their slots in gold order.
+
+The two heads differ in one thing: the vector that stands for a slot. The decoder scores the
+slots by a dot product with these vectors, and is then fed the vector of the slot that it placed.
+
+- marker head (the paper's): the embedding of the slot's numeral;
+- pointer head (ours): the mean of the sentence's encoder states.
+"""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import torch
+from torch.nn import functional as F
+from transformers import AutoModelForSeq2SeqLM
+
+from reorderlib import devices, permutations, pretrained, seeds, storage
+from reorderlib.documents import Documents, sentence_lists
+from reorderlib.sentences.decoding import Prediction, constrained_search
+from reorderlib.sentences.inputs import Input, Marking
+from reorderlib.sentences.settings import Settings
+from reorderlib.sentences.trainable import TrainableOrderer, shuffled
+from reorderlib.training import Batch
+
+POINTER_SCALE = 1 / 8
+TOKEN_BUDGET = 2048
+_DECODER_DEPTH = {"bart": "decoder_layers", "t5": "num_decoder_layers"}
+
+
+class Encoded(NamedTuple):
+    """A batch after the encoder."""
+
+    states: torch.Tensor  # [documents, tokens, width]
+    mask: torch.Tensor  # [documents, tokens]
+    present: torch.Tensor  # [documents, slots]
+    sentences: torch.Tensor  # [documents, slots, width]: each sentence's mean state
+    fed: torch.Tensor  # the decoder's next input after it places a slot
+    keys: torch.Tensor  # what the decoder's state is multiplied by to score a slot
+
+
+class ReBart(TrainableOrderer):
+    """An orderer on a BART or T5 backbone, given by hub name or folder."""
+
+    def __init__(self, backbone: str | Path, settings: Settings = Settings(), *, seed: int = 0) -> None:
+        super().__init__()
+        self.settings, config = settings, pretrained.load_config(backbone)
+        if config.model_type not in _DECODER_DEPTH:
+            raise ValueError(f"Re-BART needs a BART or T5 backbone, but {backbone} is a {config.model_type} model")
+        depth = {_DECODER_DEPTH[config.model_type]: settings.decoder_layers} if settings.decoder_layers else {}
+        self.backbone = pretrained.load_model(
+            AutoModelForSeq2SeqLM, backbone, dropout=settings.dropout, attention=devices.training_attention(), **depth
+        )
+        tokenizer = pretrained.load_tokenizer(backbone)
+        self.marking = Marking(tokenizer, settings, getattr(config, "max_position_embeddings", None))
+        if (needed := len(tokenizer) + len(self.marking.new_tokens)) > config.vocab_size:
+            torch.manual_seed(seed)
+            with pretrained.quiet():
+                self.backbone.resize_token_embeddings(needed, mean_resizing=False)
+        #: What the decoder is fed before its first choice.
+        self.prefix = [config.decoder_start_token_id, *pretrained.special_ends(tokenizer)[0]]
+        self._freeze()
+        self.to(devices.device()).eval()
+
+    def _freeze(self) -> None:
+        encoder, frozen = self.backbone.get_encoder(), self.settings.frozen_layers
+        layers = encoder.layers if hasattr(encoder, "layers") else encoder.block
+        if not 0 <= frozen <= len(layers):
+            raise ValueError(f"frozen_layers must be between 0 and the encoder's {len(layers)} layers, not {frozen}")
+        layers[:frozen].requires_grad_(False)
+        if not self.settings.train_embeddings:
+            # With everything below them frozen too, the frozen layers need no backward pass.
+            below = [getattr(encoder, name, None) for name in ("embed_positions", "layernorm_embedding")]
+            for module in [self.backbone.get_input_embeddings(), self.backbone.lm_head, *below]:
+                if module is not None:
+                    module.requires_grad_(False)
+
+    def encode(self, inputs: list[Input]) -> Encoded:
+        """Run the encoder, and work out the vectors that stand for the slots."""
+        on, config = self.backbone.device, self.backbone.config
+        ids, mask = devices.pad([x.ids for x in inputs], config.pad_token_id, on)
+        slots, _ = devices.pad([x.slots for x in inputs], -1, on)
+        numerals, present = devices.pad([x.numerals for x in inputs], config.pad_token_id, on)
+        states = self.backbone.get_encoder()(input_ids=ids, attention_mask=mask).last_hidden_state
+        member = (slots[:, None, :] == torch.arange(present.shape[1], device=on)[None, :, None]).float()
+        with devices.autocast("float32"):
+            sentences = member / member.sum(2, keepdim=True).clamp(min=1) @ states.float()
+        if self.settings.head == "pointer":
+            return Encoded(states, mask, present, sentences, sentences, sentences * POINTER_SCALE)
+        keys = F.embedding(numerals, self.backbone.lm_head.weight) * self._output_scale()
+        return Encoded(states, mask, present, sentences, self._embed(numerals), keys)
+
+    def _output_scale(self) -> float:
+        config = self.backbone.config
+        return float(config.d_model**-0.5) if getattr(config, "scale_decoder_outputs", False) else 1.0
+
+    def _embed(self, ids: torch.Tensor) -> torch.Tensor:
+        return self.backbone.get_decoder().embed_tokens(ids)
+
+    def _start(self, rows: int) -> torch.Tensor:
+        return self._embed(torch.tensor([self.prefix] * rows, device=self.backbone.device))
+
+    def _decode(self, encoded: Encoded, fed: torch.Tensor, **options: Any) -> Any:
+        return self.backbone.get_decoder()(
+            inputs_embeds=fed, encoder_hidden_states=encoded.states, encoder_attention_mask=encoded.mask, **options
+        )
+
+    def follow(self, encoded: Encoded, orders: torch.Tensor, **options: Any) -> Any:
+        """The decoder's output when it is made to write `orders` (teacher forcing)."""
+        placed = encoded.fed.take_along_dim(orders[:, :, None], 1)
+        return self._decode(encoded, torch.cat([self._start(len(orders)), placed], 1), use_cache=False, **options)
+
+    @staticmethod
+    def _score_slots(encoded: Encoded, states: torch.Tensor) -> torch.Tensor:
+        with devices.autocast("float32"):  # bfloat16 has too few digits to tell close scores apart
+            return states.float() @ encoded.keys.float().transpose(1, 2)
+
+    def loss(self, batch: Batch) -> torch.Tensor:
+        """The negative log-probability of each gold choice."""
+        documents, golds = shuffled(batch)
+        if self.settings.arbitrary_targets:
+            golds = [permutations.random_order(len(sentences), seeds.derive(seed)) for sentences, seed in batch]
+        inputs = [self.marking(sentences) for sentences in documents]
+        encoded = self.encode(inputs)
+        gold, real = devices.pad(golds, 0, self.backbone.device)
+        states = self.follow(encoded, gold).last_hidden_state
+        if self.settings.softmax == "vocabulary":
+            end = self.backbone.config.eos_token_id
+            targets = [[*self.prefix[1:], *(x.numerals[i] for i in g), end] for x, g in zip(inputs, golds, strict=True)]
+            target, real = devices.pad(targets, 0, self.backbone.device)
+            logits = self.backbone.lm_head(states[real] * self._output_scale())
+            return F.cross_entropy(logits.float(), target[real], reduction="none")
+        chosen = F.one_hot(gold, gold.shape[1])
+        unplaced = encoded.present[:, None, :] & (chosen.cumsum(1) - chosen == 0)
+        logits = self._score_slots(encoded, states[:, len(self.prefix) - 1 : -1]).masked_fill(~unplaced, -torch.inf)
+        return F.cross_entropy(logits[real], gold[real], reduction="none")
+
+    def lengths(self, documents: list[list[str]]) -> list[int]:
+        return [len(x.ids) for x in self.marking.all(documents)]
+
+    def _search(self, inputs: list[Input], beam_size: int) -> list[Prediction]:
+        if not any(x.numerals for x in inputs):
+            return [Prediction([], 0.0) for _ in inputs]
+        encoded = self.encode(inputs)
+        beams, cache = Encoded(*(part.repeat_interleave(beam_size, 0) for part in encoded)), None
+
+        def step(parents: torch.Tensor | None, slots: torch.Tensor | None) -> torch.Tensor:
+            nonlocal cache
+            if cache is None or slots is None:
+                fed = self._start(len(beams.states))
+            else:
+                fed = beams.fed.take_along_dim(slots[:, None, None], 1)
+                cache.self_attention_cache.reorder_cache(parents)  # a document's beams share the rest
+            output = self._decode(beams, fed, past_key_values=cache, use_cache=True)
+            cache = output.past_key_values
+            return self._score_slots(beams, output.last_hidden_state[:, -1:])[:, 0]
+
+        return constrained_search(step, encoded.present, beam_size)
+
+    @torch.no_grad()
+    def predict(self, documents: Documents, beam_size: int = 1) -> list[Prediction]:
+        """Each document's order with its log-probability."""
+        if beam_size < 1:
+            raise ValueError(f"beam_size must be at least 1, not {beam_size}")
+        inputs = self.marking.all(sentence_lists(documents))
+        return devices.map_batches(
+            lambda batch: self._search(batch, beam_size), inputs, lambda x: len(x.ids), TOKEN_BUDGET, "ordering"
+        )
+
+    def forward(self, documents: Documents, beam_size: int = 1) -> list[list[int]]:
+        """Each document's order: always a permutation."""
+        return [prediction.order for prediction in self.predict(documents, beam_size)]
+
+    def save(self, folder: str | Path) -> None:
+        """Write everything that `load` needs."""
+        with storage.saving_model(folder, "Re-BART", asdict(self.settings)) as files, pretrained.quiet():
+            self.backbone.save_pretrained(files)
+            self.marking.tokenizer.save_pretrained(files)
+
+    @classmethod
+    def load(cls, folder: str | Path) -> Self:
+        """A model that `save` wrote."""
+        settings = Settings(**storage.model_settings(folder, "Re-BART"))
+        return cls(folder, settings)

@@ -1,0 +1,53 @@
+"""What all learned orderers share: a fresh shuffle for every draw, and a choice of weights by dev tau."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from reorderlib import devices, permutations, stats, training
+from reorderlib.documents import Documents, as_documents, sentence_lists
+from reorderlib.sentences.evaluation import evaluate
+
+
+def shuffled(batch: training.Batch) -> tuple[list[list[str]], list[list[int]]]:
+    """A batch's documents shuffled, and the gold orders that restore them."""
+    shuffles = [permutations.random_order(len(sentences), seed) for sentences, seed in batch]
+    documents = [permutations.apply(order, sentences) for order, (sentences, _) in zip(shuffles, batch, strict=True)]
+    return documents, [permutations.invert(order) for order in shuffles]
+
+
+class TrainableOrderer(training.Trainable):
+    """An orderer with a loss."""
+
+    def lengths(self, documents: list[list[str]]) -> list[int]:
+        """What each document costs, so that batches can hold similar ones. Refuses what the model cannot take."""
+        return [sum(map(len, sentences)) for sentences in documents]
+
+    def fit(
+        self,
+        documents: Documents,
+        recipe: training.Recipe,
+        *,
+        dev: Documents = (),
+        checkpoint: str | Path | None = None,
+    ) -> pd.DataFrame:
+        """Train on documents in their true order, and return the learning curve."""
+        examples, dev = sentence_lists(documents), as_documents(dev)
+        if short := sum(len(sentences) < 2 for sentences in examples):
+            raise ValueError(f"{short} training documents have fewer than two sentences; data.cut leaves those out")
+        length = dict(zip(map(id, examples), self.lengths(examples), strict=True))
+
+        def dev_scores() -> dict[str, float]:
+            with devices.autocast(recipe.precision):
+                records = evaluate(self, dev, seed=recipe.seed)
+            tau = stats.bootstrap(records["tau"])
+            return {"tau": tau.value, "low": tau.low, "high": tau.high, "pmr": float(records["pmr"].mean())}
+
+        return training.train(
+            self,
+            examples,
+            recipe,
+            length=lambda sentences: length[id(sentences)],
+            evaluate=dev_scores if dev else None,
+            checkpoint=checkpoint,
+        )

@@ -1,0 +1,191 @@
+"""One training loop for every model. It knows no task.
+
+Batches, shuffles and dropout are functions of the seed and the step, so a resumed run
+continues exactly where an uninterrupted one would be.
+"""
+
+import contextlib
+import functools
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import torch
+from accelerate import Accelerator, DistributedDataParallelKwargs
+
+from reorderlib import checkpoints, devices, seeds
+from reorderlib.progress import track
+
+#: Examples, each with the seed for whatever is random about it in this draw (its shuffle, its negatives).
+Batch = list[tuple[Any, int]]
+POOL = 16  # batches whose examples are sorted by length together, so that little is padding
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to train: AdamW, with a linear warm-up and then a linear decay."""
+
+    steps: int
+    batch_size: int = 8  # examples per update, over all processes and accumulated passes
+    learning_rate: float = 1e-4
+    final_learning_rate: float = 0.0
+    warmup: float = 0.05  # share of the steps
+    weight_decay: float = 0.0
+    clip: float = 1.0
+    accumulation: int = 1  # passes per update: more passes need less memory and give the same update
+    evaluations: int = 4  # on the dev split, evenly spaced, the last at the end
+    precision: str = "auto"
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name in ("steps", "batch_size", "accumulation", "evaluations"):
+            if not isinstance(value := getattr(self, name), int) or value < 1:
+                raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}")
+        if isinstance(self.learning_rate, str) or not self.learning_rate > 0:
+            raise ValueError(f"learning_rate must be a positive number, not {self.learning_rate!r}")
+
+    def rate_at(self, step: int) -> float:
+        """The learning rate of update number `step`, counted from 0."""
+        warm = int(self.warmup * self.steps)
+        if step < warm:
+            return self.learning_rate * (step + 1) / warm
+        done = (step - warm) / (self.steps - warm)
+        return self.learning_rate + done * (self.final_learning_rate - self.learning_rate)
+
+
+class Trainable(torch.nn.Module):
+    """What the loop needs of a model."""
+
+    def loss(self, batch: Batch) -> torch.Tensor:
+        """The terms of the loss, one per token or per example. The loop minimises their mean."""
+        raise NotImplementedError
+
+    def before_step(self, step: int, batch_at: Callable[[int], Batch]) -> None:
+        """A chance to look at coming batches. Keep any state in buffers, which are checkpointed."""
+
+    def after_step(self) -> None:
+        """Called after each update of the weights."""
+
+
+class _Loss(torch.nn.Module):
+    """Processes share gradients only for what `forward` computes, and our models' `forward` predicts."""
+
+    def __init__(self, model: Trainable) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, batch: Batch) -> torch.Tensor:
+        return self.model.loss(batch)
+
+
+def schedule(examples: Sequence[Any], recipe: Recipe, length: Callable[[Any], int] | None) -> Callable[[int], Batch]:
+    """The function from a step to its batch. An epoch draws every example once."""
+    size = recipe.batch_size
+    per_epoch = math.ceil(len(examples) / size)
+
+    @functools.lru_cache(2)
+    def batches_of(epoch: int) -> list[list[int]]:
+        rng = seeds.generator(recipe.seed, "epoch", epoch)
+        drawn = rng.sample(range(len(examples)), len(examples))
+        drawn = [drawn[k % len(drawn)] for k in range(per_epoch * size)]  # fill the last batch
+        batches = []
+        for start in range(0, len(drawn), POOL * size):
+            pool = drawn[start : start + POOL * size]
+            if length:
+                pool.sort(key=lambda i: length(examples[i]))
+            parts = [pool[k : k + size] for k in range(0, len(pool), size)]
+            batches += rng.sample(parts, len(parts))
+        return batches
+
+    def batch_at(step: int) -> Batch:
+        batch = batches_of(step // per_epoch)[step % per_epoch]
+        return [(examples[i], seeds.derive(recipe.seed, step, k)) for k, i in enumerate(batch)]
+
+    return batch_at
+
+
+def _backward(accelerator: Accelerator, network: Any, batch: Batch, recipe: Recipe) -> float:
+    """Leave the clipped gradient of the batch's mean loss in the parameters, and return that loss."""
+    mine = batch[accelerator.process_index :: accelerator.num_processes]
+    totals = torch.zeros(2, device=accelerator.device)
+    for k in range(recipe.accumulation):
+        last = k == recipe.accumulation - 1
+        with contextlib.nullcontext() if last else accelerator.no_sync(network):
+            with devices.autocast(recipe.precision):
+                terms = network(mine[k :: recipe.accumulation]).float()
+            accelerator.backward(terms.sum())
+        totals += torch.stack([terms.detach().sum(), terms.new_tensor(terms.numel())])
+    total, count = accelerator.reduce(totals, "sum").tolist()
+    gradients = [p.grad for p in network.parameters() if p.grad is not None]
+    to_mean = accelerator.num_processes / max(count, 1)  # the processes' gradients were averaged
+    norm = torch.nn.utils.get_total_norm(gradients).item() * to_mean
+    if not math.isfinite(total + norm):
+        raise FloatingPointError("the loss or its gradient is not finite; try a lower learning_rate")
+    torch._foreach_mul_(gradients, to_mean * min(1.0, recipe.clip / (norm + 1e-6)))
+    return float(total / max(count, 1))
+
+
+def train(
+    model: Trainable,
+    examples: Sequence[Any],
+    recipe: Recipe,
+    *,
+    length: Callable[[Any], int] | None = None,
+    evaluate: Callable[[], dict[str, float]] | None = None,
+    checkpoint: str | Path | None = None,
+    checkpoint_seconds: float = 90,
+) -> pd.DataFrame:
+    """Train in place, and return a row per evaluation: `step, examples, seconds, loss` and the dev scores.
+
+    `evaluate` scores the model on the dev split; the model ends with the weights at which its
+    first score was highest. `checkpoint` names a file to resume from and to keep up to date.
+    """
+    if not len(examples):
+        raise ValueError("there are no examples to train on")
+    ddp = DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)
+    accelerator = Accelerator(cpu=devices.device().type == "cpu", kwargs_handlers=[ddp])
+    if recipe.batch_size < (parts := recipe.accumulation * accelerator.num_processes):
+        raise ValueError(f"a batch of {recipe.batch_size} cannot be split into {parts} parts (passes x processes)")
+    network = accelerator.prepare(_Loss(model))
+    learned = {name: p for name, p in model.named_parameters() if p.requires_grad}
+    optimizer = torch.optim.AdamW(learned.values(), weight_decay=recipe.weight_decay, fused=True)
+    file, run = checkpoint and Path(checkpoint), str(seeds.derive(recipe, *examples))
+    state = checkpoints.restore(file, run, model, optimizer) if file and file.exists() else checkpoints.Progress()
+    batch_at, saved = schedule(examples, recipe, length), time.monotonic()
+    stops = {math.ceil(recipe.steps * (k + 1) / recipe.evaluations) for k in range(recipe.evaluations)}
+
+    for step in track(range(state.step, recipe.steps), "training"):
+        started = time.monotonic()
+        torch.manual_seed(seeds.derive(recipe.seed, "dropout", step, accelerator.process_index))
+        model.before_step(step, batch_at)
+        network.train()
+        state.losses.append(_backward(accelerator, network, batch_at(step), recipe))
+        optimizer.param_groups[0]["lr"] = recipe.rate_at(step)
+        optimizer.step()
+        optimizer.zero_grad()
+        model.after_step()
+        state.step, state.seconds = step + 1, state.seconds + time.monotonic() - started
+
+        if state.step in stops:
+            model.eval()
+            scores = evaluate() if evaluate else {}
+            so_far = {"step": state.step, "examples": state.step * recipe.batch_size, "seconds": state.seconds}
+            state.history.append({**so_far, "loss": sum(state.losses) / len(state.losses), **scores})
+            state.losses.clear()
+            score = next(iter(scores.values()), None)
+            if score is not None and (state.best_score is None or score >= state.best_score):
+                state.best_score = score
+                state.best_weights = {name: p.detach().to("cpu", copy=True) for name, p in learned.items()}
+        if file and accelerator.is_main_process and time.monotonic() - saved >= checkpoint_seconds:
+            checkpoints.save(file, run, model, optimizer, state)
+            saved = time.monotonic()
+
+    with torch.no_grad():
+        for name, weights in state.best_weights.items():
+            learned[name].copy_(weights)
+    model.eval()
+    return pd.DataFrame(state.history)

@@ -1,0 +1,99 @@
+import dataclasses
+from collections import Counter
+
+import pytest
+import torch
+
+from reorderlib import training
+from reorderlib.training import Recipe
+
+EXAMPLES = [float(k) for k in range(10)]
+
+
+class Line(training.Trainable):
+    """Fits y = 2x. An example gives one or two terms of the loss, as documents of different lengths do."""
+
+    def __init__(self, dropout=0.0, fail_at=None):
+        super().__init__()
+        torch.manual_seed(0)
+        self.layers = torch.nn.Sequential(torch.nn.Linear(1, 4), torch.nn.Dropout(dropout), torch.nn.Linear(4, 1))
+        self.fail_at = fail_at
+
+    def before_step(self, step, batch_at):
+        if step == self.fail_at:
+            raise KeyboardInterrupt
+
+    def loss(self, batch):
+        x = torch.tensor([[x] for x, _ in batch for _ in range(1 + int(x) % 2)], device=self.layers[0].weight.device)
+        return ((self.layers(x) - 2 * x) ** 2).flatten()
+
+
+def weights(model):
+    return torch.cat([p.detach().flatten().cpu() for p in model.parameters()])
+
+
+@pytest.mark.parametrize("accumulation", [1, 3])
+def test_the_loop_equals_a_plain_pytorch_loop(accumulation):
+    recipe = Recipe(12, 4, 0.05, warmup=0, weight_decay=0.1, clip=20, accumulation=accumulation, precision="float32")
+    training.train(ours := Line(), EXAMPLES, recipe)
+    optimizer = torch.optim.AdamW((plain := Line()).parameters(), 0.05, weight_decay=0.1)
+    decay = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, 12)
+    for batch in map(training.schedule(EXAMPLES, recipe, None), range(12)):
+        plain.loss(batch).mean().backward()
+        torch.nn.utils.clip_grad_norm_(plain.parameters(), 20)
+        optimizer.step()
+        optimizer.zero_grad()
+        decay.step()
+    torch.testing.assert_close(weights(ours), weights(plain))
+
+
+def test_resumed_training_equals_uninterrupted(tmp_path):
+    def run(model, file):
+        def evaluate():  # peaks before the interruption, so the best weights must survive it too
+            return {"score": -abs(model.layers[2].bias.item() - start - 0.1)}
+
+        start = model.layers[2].bias.item()
+        recipe = Recipe(12, 4, 0.05, evaluations=6, precision="float32")
+        curve = training.train(model, EXAMPLES, recipe, evaluate=evaluate, checkpoint=file, checkpoint_seconds=0)
+        return curve.drop(columns="seconds")
+
+    expected = run(whole := Line(dropout=0.3), None)
+    with pytest.raises(KeyboardInterrupt):
+        run(Line(dropout=0.3, fail_at=7), tmp_path / "checkpoint")
+    assert run(resumed := Line(dropout=0.3, fail_at=3), tmp_path / "checkpoint").equals(expected)
+    assert expected.step[expected.score.idxmax()] < 7
+    assert torch.equal(weights(resumed), weights(whole))
+
+
+def test_the_best_weights_on_dev_are_kept():
+    model, scores, seen = Line(), iter([0.1, 0.9, 0.5]), []
+
+    def evaluate():
+        seen.append(weights(model))
+        return {"score": next(scores)}
+
+    training.train(model, EXAMPLES, Recipe(6, 2, 0.05, evaluations=3), evaluate=evaluate)
+    assert torch.equal(weights(model), seen[1])
+    assert not torch.equal(seen[1], seen[2])
+
+
+def test_a_checkpoint_of_another_run_or_a_damaged_one_is_refused(tmp_path):
+    file, recipe = tmp_path / "checkpoint", Recipe(2, 2)
+    training.train(Line(), EXAMPLES, recipe, checkpoint=file, checkpoint_seconds=0)
+    with pytest.raises(ValueError, match="other settings or data"):
+        training.train(Line(), EXAMPLES, dataclasses.replace(recipe, seed=1), checkpoint=file)
+    file.write_bytes(file.read_bytes()[:-9])
+    with pytest.raises(ValueError, match="damaged"):
+        training.train(Line(), EXAMPLES, recipe, checkpoint=file)
+
+
+def test_an_epoch_draws_each_example_once_with_a_fresh_seed():
+    batch_at = training.schedule(range(200), Recipe(1, 4), length=lambda x: x)
+    drawn = [pair for step in range(100) for pair in batch_at(step)]
+    assert Counter(x for x, _ in drawn[:200]) == Counter(x for x, _ in drawn[200:]) == Counter(range(200))
+    assert len({seed for _, seed in drawn}) == 400
+
+
+def test_divergence_is_an_error():
+    with pytest.raises(FloatingPointError, match="learning_rate"):
+        training.train(Line(), [1e30], Recipe(2, 1))
