@@ -1,0 +1,166 @@
+"""What a notebook leaves behind: figures, tables, records, scores and models."""
+
+import importlib.metadata
+import json
+import logging
+import os
+import platform
+import shutil
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import matplotlib.pyplot as plt
+import pandas as pd
+from filelock import FileLock
+from IPython.display import HTML, Image, Markdown, display
+from matplotlib.figure import Figure
+
+from reorderlib import __version__, storage
+from reorderlib.errors import Unavailable
+from reorderlib.lab import plots, ranks, tables, workspace
+
+SCORE_COLUMNS = ["task", "dataset", "system", "metric", "value", "low", "high", "n"]
+_PLAIN = (str, int, float, bool, list, dict, type(None))
+
+
+class _Notices(logging.Handler):
+    """Prints each of the library's notices once, as ordinary output."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.given: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (message := record.getMessage()) not in self.given:
+            self.given.add(message)
+            print(f"Note: {message}")
+
+
+def _setup() -> dict[str, Any]:
+    """What, besides the parameters, the results depend on."""
+    setup: dict[str, Any] = {name: importlib.metadata.version(name) for name in ("torch", "transformers")}
+    setup |= {"reorderlib": __version__, "python": platform.python_version(), "processor": platform.machine()}
+    if devices := sys.modules.get("reorderlib.devices"):
+        setup |= {"device": devices.device().type, "precision_auto": devices.resolve_precision("auto")}
+    return setup
+
+
+def say(text: str) -> None:
+    """Show a computed conclusion as prose."""
+    display(Markdown(text))
+
+
+class Notebook:
+    """Create it as `Notebook("10", globals())` just below the parameters, which it records."""
+
+    def __init__(self, number: str, namespace: Mapping[str, Any]) -> None:
+        self.number, self.profile, self.root = number, namespace["profile"], workspace.root()
+        self.folder = self.root / "figures" / self.profile
+        public = {k: v for k, v in namespace.items() if k[0].islower() and isinstance(v, _PLAIN)}
+        self._parameters = json.loads(json.dumps(public, default=lambda _: None, skipkeys=True))
+        self._captions: dict[str, str] = {}
+        self._scores = pd.DataFrame(columns=SCORE_COLUMNS)
+        plots.use_style()
+        log = logging.getLogger("reorderlib")
+        log.handlers = [handler for handler in log.handlers if not isinstance(handler, _Notices)] + [_Notices()]
+        log.propagate = False
+
+    def _write(self, action: Callable[[], None]) -> None:
+        if ranks.rank() == 0:
+            action()
+            settings = {"parameters": self._parameters, "setup": _setup(), "captions": self._captions}
+            storage.write_text(self.folder / f"{self.number}_settings.json", json.dumps(settings, indent=1) + "\n")
+        ranks.from_first(None)
+
+    def _source(self, stored: bool) -> str:
+        if self.profile == "smoke":
+            return "profile: smoke (tiny models on toy text; the numbers mean nothing)"
+        return f"profile: {self.profile}" + (", with stored records of the full run" if stored else "")
+
+    def figure(self, figure: Figure, name: str, caption: str, *, stored: bool = False) -> None:
+        """Stamp a figure with its profile, save it as PNG and PDF, and show it."""
+        stem = self.folder / f"{self.number}_{name}"
+        figure.text(1, 0, self._source(stored), ha="right", va="top", fontsize=7, color="0.4")
+        self._captions[f"{stem.name}.png"] = caption
+
+        def save() -> None:
+            for suffix, metadata in ((".png", None), (".pdf", {"CreationDate": None})):
+                with storage.replacing(Path(f"{stem}{suffix}")) as temporary:
+                    figure.savefig(temporary, dpi=110, bbox_inches="tight", metadata=metadata)
+
+        self._write(save)
+        plt.close(figure)
+        display(Image(filename=f"{stem}.png", alt=caption), Markdown(f"*{caption}*"))
+
+    def table(self, table: pd.DataFrame, name: str, caption: str, *, stored: bool = False) -> None:
+        """Save a table as CSV, Markdown and LaTeX, and show it."""
+        stem, caption = self.folder / f"{self.number}_{name}", f"{caption} ({self._source(stored)})"
+        table = table.reset_index(drop=not any(table.index.names))
+        self._captions[f"{stem.name}.md"] = caption
+        self._write(lambda: tables.write_table(table, stem, caption))
+        shown = table.to_html(index=False, na_rep="", float_format="{:.4g}".format, border=0, classes="tex2jax_ignore")
+        display(Markdown(f"*{caption}*"), HTML(shown))
+
+    def scores(self, summary: pd.DataFrame, **constants: str) -> None:
+        """Add headline figures to `scores.csv`. Columns that `summary` lacks, such as `task`, come as keywords."""
+        rows = summary.assign(**constants)[SCORE_COLUMNS]
+        rows = pd.concat([self._scores, rows]) if len(self._scores) else rows
+        self._scores = rows.drop_duplicates(SCORE_COLUMNS[:4], keep="last")
+
+        def merge() -> None:
+            (self.root / "runs").mkdir(exist_ok=True)
+            with FileLock(self.root / "runs/scores.lock"):
+                tables.write_records(self._scores, self.folder / f"records/{self.number}_scores.parquet")
+                parts = map(tables.read_records, sorted(self.folder.glob("records/[!.]*_scores.parquet")))
+                storage.write_text(self.folder / "scores.csv", tables.to_csv(pd.concat(parts)))
+
+        self._write(merge)
+
+    def records(self, name: str, compute: Callable[[], pd.DataFrame], *, stored: bool = False) -> pd.DataFrame:
+        """Compute and keep per-example records or, with `stored`, take those of the committed `full` run."""
+        if stored:
+            print(f"Note: '{name}' is read from the stored records of the full run, not computed now.")
+            return self.read(f"{self.number}_{name}", profile="full")
+        records = compute().reset_index(drop=True)
+        self._write(lambda: tables.write_records(records, self.folder / f"records/{self.number}_{name}.parquet"))
+        return records
+
+    def _earlier(self, path: Path, number: str, profile: str) -> Path:
+        if not path.exists():
+            command = f"reorderlib run --profile {profile} {number}"
+            raise Unavailable(f"{path.relative_to(self.root)} is missing: run notebook {number} first (`{command}`)")
+        return path
+
+    def read(self, name: str, *, profile: str | None = None) -> pd.DataFrame:
+        """Another notebook's records, such as "10_predictions"."""
+        profile = profile or self.profile
+        file = self.root / "figures" / profile / f"records/{name}.parquet"
+        return tables.read_records(self._earlier(file, name.partition("_")[0], profile))
+
+    def keep_model(self, folder: Path, name: str) -> None:
+        """Put a saved model at `runs/<profile>/models/<name>`."""
+
+        def link(source: str, target: str) -> None:
+            try:
+                os.link(source, target)  # no second copy of the weights, where the file system allows it
+            except OSError:
+                shutil.copy2(source, target)
+
+        def copy() -> None:
+            with storage.replacing(self.root / "runs" / self.profile / "models" / name) as temporary:
+                shutil.copytree(folder, temporary, copy_function=link)
+
+        self._write(copy)
+
+    def model(self, name: str, made_by: str) -> Path:
+        """The folder of a model that notebook `made_by` kept."""
+        return self._earlier(self.root / "runs" / self.profile / "models" / name, made_by, self.profile)
+
+    def published(self, table: str) -> pd.DataFrame:
+        """The rows of `notebooks/published.csv` that belong to one published table."""
+        values = pd.read_csv(self.root / "notebooks/published.csv", dtype={"setting": str})
+        if table not in set(values["table"]):
+            raise ValueError(f"published.csv has no table {table!r}; it has {', '.join(values['table'].unique())}")
+        return values[values["table"] == table].reset_index(drop=True)

@@ -1,0 +1,135 @@
+"""The commands for one's own text: `order`, `score` and `evaluate`."""
+
+import argparse
+import contextlib
+import dataclasses
+import json
+import math
+import sys
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from reorderlib import metrics, permutations
+from reorderlib.documents import Document
+from reorderlib.errors import Unavailable
+from reorderlib.lab import workspace
+
+_READING = {
+    "format": "text, csv or json (default: from the name or the content)",
+    "encoding": "such as cp1251 (default: UTF-8, UTF-16 or cp1252, as found)",
+    "layout": "lines (a sentence a line) or prose",
+    "column": "the column or key with the text; '*' if there is no header and every cell is a sentence",
+    "id-column": "the column or key with the ids; '' to number the documents",
+    "delimiter": "between the cells of a table",
+    "language": "for splitting prose into sentences (default: en)",
+}
+
+
+def _open(file: str) -> contextlib.AbstractContextManager[BinaryIO]:
+    return contextlib.nullcontext(sys.stdin.buffer) if file == "-" else Path(file).open("rb")
+
+
+def _name(file: str) -> str:
+    return "standard input" if file == "-" else file
+
+
+def _documents(args: argparse.Namespace) -> list[Document]:
+    from reorderlib.data import layouts, readers
+
+    given = {field.name: getattr(args, field.name) for field in dataclasses.fields(layouts.Options)}
+    options = layouts.Options(**{name: value for name, value in given.items() if value is not None})
+    if args.file == "-":
+        documents = readers.read_stream(sys.stdin.buffer, _name(args.file), options)
+    else:
+        documents = readers.read(Path(args.file), options)
+    if not documents:
+        raise ValueError(f"{_name(args.file)} holds no documents")
+    return documents
+
+
+def _trained(name: str, notebook: str, profile: str | None) -> Path:
+    """The default model: that of the named profile, or else of the best profile that has one."""
+    with contextlib.suppress(Unavailable):
+        for candidate in [profile] if profile else ["paper", "full", "quick"]:
+            if (folder := workspace.root() / "runs" / candidate / "models" / name).exists():
+                print(f"Using {folder}", file=sys.stderr)
+                return folder
+    command = f"reorderlib run --profile {profile} {notebook}" if profile else f"reorderlib run {notebook}"
+    raise Unavailable(f"there is no trained model here: `{command}` makes one, or give --model")
+
+
+def _order(args: argparse.Namespace) -> int:
+    documents, folder = _documents(args), args.model or _trained("rebart", "10", args.profile)
+    from reorderlib.sentences import ReBart
+
+    for document, found in zip(documents, ReBart.load(folder).predict(documents, args.beam_size), strict=True):
+        sentences, confidence = permutations.apply(found.order, document.sentences), math.exp(found.log_probability)
+        if args.json:
+            row = {"id": document.id, "order": found.order, "confidence": confidence, "sentences": sentences}
+            print(json.dumps(row))
+        else:
+            print(f"# {document.id}: order {found.order}, confidence {confidence:.2f}", *sentences, "", sep="\n")
+    return 0
+
+
+def _slots(value: Any) -> list[Any]:
+    """An order as a list, or as Re-BART's string of slots. What is no numeral stays as it is, and is invalid."""
+    items = value.split() if isinstance(value, str) else value if isinstance(value, list) else [value]
+    return [int(item) if str(item).isdecimal() else repr(item) for item in items]
+
+
+def _evaluate(args: argparse.Namespace) -> int:
+    import pandas as pd
+
+    from reorderlib import stats
+    from reorderlib.data import decoding, readers
+
+    name, rows, invalid = _name(args.file), [], []
+    with _open(args.file) as stream:
+        values = list(readers.json_values(decoding.read_text(stream, name, args.encoding), name))
+    if len(values) == 1 and isinstance(values[0][1], list):
+        values = list(enumerate(values[0][1], 1))
+    for line, row in values:
+        if not (isinstance(row, dict) and "gold" in row and ("predicted" in row or "predictions" in row)):
+            raise ValueError(f"{name}, line {line}: expected an object with `gold` and `predicted` (or `predictions`)")
+        answer = row["predicted"] if "predicted" in row else row["predictions"]
+        if "predicted" not in row and isinstance(answer, list):
+            answer = answer[0] if answer else ""  # Re-BART lists its beams, best first
+        gold, predicted = _slots(row["gold"]), _slots(answer)
+        if len(set(gold)) != len(gold) or not all(isinstance(slot, int) for slot in gold):
+            raise ValueError(f"{name}, line {line}: `gold` must name each slot once, but is {row['gold']!r}")
+        if len(predicted) == len(gold) and set(predicted) == set(gold):
+            rows.append({"n_sentences": len(gold), **{k: f(predicted, gold) for k, f in metrics.ORDER_METRICS.items()}})
+        else:
+            invalid.append(line)
+    if not values:
+        raise ValueError(f"{name} holds no predictions")
+    summary = stats.summarize(pd.DataFrame(rows), list(metrics.ORDER_METRICS) if rows else []).set_index("metric")
+    if args.json:
+        counts = {"documents": len(values), "valid": len(rows), "invalid": len(invalid), "invalid_lines": invalid}
+        print(json.dumps({**counts, "metrics": summary.to_dict("index")}))
+        return 0
+    where = f" (line {', '.join(map(str, invalid[:10]))}{', ...' * (len(invalid) > 10)})" if invalid else ""
+    print(f"{len(values)} documents: {len(rows)} valid, {len(invalid)} invalid and not scored{where}")
+    for metric, estimate in summary.iterrows():
+        print(f"{metric:9}{estimate['value']:6.3f}  95% interval [{estimate['low']:.3f}, {estimate['high']:.3f}]")
+    return 0
+
+
+def add_commands(commands: Any) -> None:
+    """Add the subcommands to the command line's parser."""
+
+    def add(name: str, function: Any, summary: str, reading: list[str]) -> Any:
+        command = commands.add_parser(name, help=summary, description=summary)
+        command.add_argument("file", nargs="?", default="-", metavar="FILE", help="default: standard input")
+        command.add_argument("--json", action="store_true", help="write JSON lines")
+        for option in reading:
+            command.add_argument(f"--{option}", help=_READING[option])
+        command.set_defaults(command=function)
+        return command
+
+    order = add("order", _order, "put each document's sentences in order, with the model's confidence", list(_READING))
+    order.add_argument("--model", metavar="FOLDER", help="a saved Re-BART (default: the one that notebook 10 kept)")
+    order.add_argument("--profile", help="whose default model to use")
+    order.add_argument("--beam-size", type=int, default=4, metavar="K", help="default: 4")
+    add("evaluate", _evaluate, "score predicted orders against gold ones (JSON lines)", ["encoding"])

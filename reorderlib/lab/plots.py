@@ -1,0 +1,80 @@
+"""Drawing estimates with their intervals, in one colour-blind-safe style."""
+
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+_MARKERS = "osD^vP*X<>"
+METRIC_NAMES = {"accuracy": "sentence accuracy", "pmr": "perfect match ratio", "tau": "Kendall's tau"}
+
+
+def use_style() -> None:
+    """The notebooks' look. A `$` in a label is a dollar sign, not mathematics."""
+    settings = {"figure.constrained_layout.use": True, "text.parse_math": False, "grid.color": "0.92"}
+    sns.set_theme("notebook", "whitegrid", "colorblind", font="DejaVu Sans", font_scale=0.8, rc=settings)
+
+
+def panels(columns: int = 1, rows: int = 1, *, size: tuple[float, float] = (3.6, 3.0), **options: Any) -> Any:
+    """A figure and a flat list of its axes, each of `size` inches."""
+    figsize = (max(size[0] * columns, 5.5), size[1] * rows + 0.5)
+    figure, axes = plt.subplots(rows, columns, figsize=figsize, squeeze=False, **options)
+    return figure, list(axes.flat)
+
+
+def _series(ax: Axes, summary: pd.DataFrame, hue: str | None) -> list[tuple[Any, pd.DataFrame, int]]:
+    """Each series with a number that is the same in all panels of the figure."""
+    known: dict[Any, int] = vars(ax.figure).setdefault("_series_numbers", {})
+    groups = summary.groupby(hue, sort=False, observed=True) if hue else [(None, summary)]
+    return [(label, rows, known.setdefault(label, len(known))) for label, rows in groups]
+
+
+def _errors(rows: pd.DataFrame) -> np.ndarray:
+    return np.maximum([rows["value"] - rows["low"], rows["high"] - rows["value"]], 0)
+
+
+def lines(ax: Axes, summary: pd.DataFrame, x: str, hue: str | None = None, **style: Any) -> None:
+    """`value` against `x`, with a band from `low` to `high`; a line for each `hue`."""
+    for label, rows, k in _series(ax, summary, hue):
+        rows, look = rows.sort_values(x), {"color": f"C{k}", "marker": _MARKERS[k % 10], "label": label, **style}
+        ax.plot(rows[x], rows["value"], markersize=4, **look)
+        ax.fill_between(rows[x], rows["low"], rows["high"], color=look["color"], alpha=0.15, linewidth=0)
+    if summary[x].dtype.kind == "i":
+        ax.xaxis.set_major_locator(plt.MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+
+
+def bars(ax: Axes, summary: pd.DataFrame, x: str, hue: str | None = None, *, horizontal: bool = False) -> None:
+    """Grouped bars of `value`, with whiskers from `low` to `high`."""
+    names, series = list(summary[x].unique()), _series(ax, summary, hue)
+    width = 0.8 / max(len(series), 1)
+    for place, (label, rows, k) in enumerate(series):
+        at = np.array([names.index(name) for name in rows[x]]) + (place + 0.5) * width - 0.4
+        look = {"color": f"C{k}", "label": label, "error_kw": {"linewidth": 1}}
+        if horizontal:
+            ax.barh(at, rows["value"], width, xerr=_errors(rows), **look)
+        else:
+            ax.bar(at, rows["value"], width, yerr=_errors(rows), **look)
+    (ax.yaxis if horizontal else ax.xaxis).set_ticks(range(len(names)), [str(name) for name in names])
+    ax.yaxis.set_inverted(horizontal)
+
+
+def chance(ax: Axes, level: Any, x: Any = None, *, label: str = "chance", vertical: bool = False) -> None:
+    """The dashed line that a model must beat: one level, or one for each `x`."""
+    look: dict[str, Any] = {"color": "0.35", "linestyle": "--", "linewidth": 1, "label": label}
+    if x is not None:
+        ax.plot(x, level, **look)
+    else:
+        (ax.axvline if vertical else ax.axhline)(level, **look)
+
+
+def legend(figure: Figure, columns: int = 4) -> None:
+    """One legend for all panels, above them."""
+    handles = {}
+    for ax in figure.axes:
+        found, labels = ax.get_legend_handles_labels()
+        handles.update(zip(labels, found, strict=True))
+    figure.legend(handles.values(), handles.keys(), loc="outside upper center", ncols=columns, frameon=False)

@@ -1,0 +1,143 @@
+"""Which notebooks a run executes, with which parameters; all checked before anything starts."""
+
+import ast
+import difflib
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import yaml
+
+_CORPUS_PARAMETER = re.compile(r"(^|_)(corpus|corpora)$")
+_MODEL_PARAMETER = re.compile(r"(^|_)(backbone|model|encoder)s?$")
+
+
+class _Loader(yaml.SafeLoader):
+    """Plain YAML 1.1 reads 1e-4 as a string."""
+
+
+_Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"^[-+]?[\d.]+[eE][-+]?\d+$"), "-+.0123456789")
+
+
+@dataclass
+class Job:
+    """A notebook and the parameters that differ from its own."""
+
+    path: Path
+    defaults: dict[str, Any]
+    needs: list[str]
+    minutes: dict[str, float]  # typical time by profile, for the estimate of what is left
+    parameters: dict[str, Any]
+
+    @property
+    def number(self) -> str:
+        return self.path.name.partition("_")[0]
+
+    def set(self, name: str, value: Any, where: str) -> None:
+        """Set a parameter, refusing a name that the notebook lacks or a value of another kind."""
+        if name not in self.defaults:
+            raise ValueError(f"{where}: {self.path.name} has no parameter {name!r}{_hint(name, self.defaults)}")
+        default = self.defaults[name]
+        fits = type(value) is type(default) or (type(default), type(value)) == (float, int)
+        if not (fits or default is None or (value is None and type(default) is int)):  # None lifts a limit
+            raise ValueError(f"{where}: {name} takes a {type(default).__name__} such as {default!r}, not {value!r}")
+        self.parameters[name] = value
+
+    def inputs(self) -> tuple[list[str], list[str]]:
+        """The corpora and the models that the parameters name."""
+        values = {**self.defaults, **self.parameters}
+        return list(_named(values, _CORPUS_PARAMETER)), list(_named(values, _MODEL_PARAMETER))
+
+
+def _named(value: Any, pattern: re.Pattern[str], matched: bool = False) -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _named(inner, pattern, bool(pattern.search(str(key))))
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _named(inner, pattern, matched)
+    elif matched and isinstance(value, str) and value:
+        yield value
+
+
+def _hint(name: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(name, known := sorted(known), n=1)
+    return f"; did you mean {close[0]!r}?" if close else f"; choose from {', '.join(known)}"
+
+
+def _yaml(text: str, where: str) -> Any:
+    try:
+        return yaml.load(text, _Loader)
+    except yaml.YAMLError as error:
+        raise ValueError(f"{where} is not valid YAML: {' '.join(str(error).split())}") from error
+
+
+def _job(path: Path) -> Job:
+    notebook, defaults = nbformat.read(path, as_version=4), {}
+    for cell in notebook.cells:
+        for statement in ast.parse(cell.source).body if "parameters" in cell.metadata.get("tags", []) else []:
+            try:
+                defaults[statement.targets[0].id] = ast.literal_eval(statement.value)  # type: ignore[attr-defined]
+            except (AttributeError, ValueError) as error:
+                raise ValueError(
+                    f"{path.name}: parameters are `name = literal`, not {ast.unparse(statement)}"
+                ) from error
+    about = notebook.metadata.get("reorderlib", {})
+    return Job(path, defaults, about.get("needs", []), about.get("minutes", {}), {})
+
+
+def plan(root: Path, profile: str, numbers: Sequence[str] = (), overrides: Sequence[str] = ()) -> list[Job]:
+    """The notebooks asked for (all, if none is) and those that they need, in order.
+
+    An override is `name=value` for every notebook that has the parameter, or `10.name=value` for one.
+    """
+    files = {file.stem: file for file in (root / "notebooks/profiles").glob("*.yml")}
+    if profile not in files:
+        raise ValueError(f"there is no profile {profile!r}{_hint(profile, files)}")
+    jobs: dict[str, Job] = {}
+    for job in map(_job, sorted((root / "notebooks").glob("[0-9][0-9]_*.ipynb"))):
+        if jobs.setdefault(job.number, job) is not job:
+            raise ValueError(f"{job.path.name} and {jobs[job.number].path.name} have the same number; renumber one")
+        job.set("profile", profile, "every notebook needs it")
+
+    def find(number: object, where: str) -> Job:
+        if (key := str(number).zfill(2)) not in jobs:
+            raise ValueError(f"{where}: there is no notebook {number}; there are {', '.join(jobs)}")
+        return jobs[key]
+
+    for number, parameters in (_yaml(files[profile].read_text(encoding="utf-8"), files[profile].name) or {}).items():
+        for name, value in (parameters or {}).items():
+            find(number, files[profile].name).set(name, value, files[profile].name)
+
+    wanted = {find(number, "reorderlib run").number for number in numbers} or set(jobs)
+    for job in reversed(jobs.values()):
+        if job.number in wanted:
+            wanted |= {find(number, job.path.name).number for number in job.needs}
+    chosen = [job for job in jobs.values() if job.number in wanted]
+
+    for override in overrides:
+        if not (found := re.fullmatch(r"(?:(\d+)\.)?(\w+)=(.*)", override, re.DOTALL)) or found[2] == "profile":
+            raise ValueError(f"--set {override}: write name=value or 10.name=value; for a profile use --profile")
+        number, name, text = found.groups()
+        targets = [find(number, "--set")] if number else [job for job in chosen if name in job.defaults]
+        if not targets or targets[0] not in chosen:
+            known = {name for job in chosen for name in job.defaults}
+            raise ValueError(f"--set {override}: no notebook of this run takes it{_hint(name, known)}")
+        for job in targets:
+            value = text if isinstance(job.defaults.get(name), str) else _yaml(text, f"--set {override}")
+            job.set(name, _absolute(value), f"--set {override}")
+    return chosen
+
+
+def _absolute(value: Any) -> Any:
+    """Notebooks run in their own folder, so a relative path given on the command line is resolved here."""
+    if isinstance(value, list):
+        return [_absolute(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _absolute(item) for key, item in value.items()}
+    is_path = isinstance(value, str) and re.search(r"[./\\]", value) and os.path.exists(value)
+    return os.path.abspath(value) if is_path else value

@@ -1,0 +1,30 @@
+"""The folder that holds `notebooks/`, `figures/` and `runs/`."""
+
+import shutil
+from pathlib import Path
+
+from reorderlib.errors import Unavailable
+
+_PACKAGE = Path(__file__).parents[1]
+_TEMPLATE = ("notebooks", "figures/full/records")
+
+
+def root(start: Path | None = None) -> Path:
+    """The workspace that a folder, by default the current one, lies in."""
+    start = (start or Path.cwd()).resolve()
+    for folder in (start, *start.parents):
+        if (folder / "notebooks/profiles").is_dir():
+            return folder
+    raise Unavailable(
+        "there are no notebooks here: change to the project's folder, or make one with `reorderlib init DIR`"
+    )
+
+
+def init(target: Path) -> None:
+    """Copy the notebooks and the stored records into a new workspace. Nothing is overwritten."""
+    source = _PACKAGE / "template" if (_PACKAGE / "template").is_dir() else _PACKAGE.parent
+    for part in _TEMPLATE:
+        if (target / part).exists():
+            raise FileExistsError(f"{target / part} already exists; choose another folder")
+    for part in _TEMPLATE:
+        shutil.copytree(source / part, target / part, ignore=shutil.ignore_patterns(".*", "__pycache__"))

@@ -1,0 +1,132 @@
+import concurrent.futures
+import errno
+import logging
+import time
+
+import pandas as pd
+import pytest
+
+from reorderlib import storage
+from reorderlib.lab import cache, fingerprint, tables
+from reorderlib.training import Recipe
+
+CELL = """
+@cache.table
+def step(recipe, file):
+    print("computed")
+    return pd.DataFrame({"x": [helper(recipe.steps)]})  # a comment
+
+def helper(x):
+    return [x * scale for _ in range(1)][0]
+
+scale = 2
+"""
+
+
+def step_from(source):
+    """The cached function, defined as a notebook would define it."""
+    namespace = {"__name__": "__main__", "cache": cache, "pd": pd}
+    exec(source, namespace)
+    return namespace["step"]
+
+
+@pytest.mark.parametrize(
+    ("edit", "recipe", "content", "recomputed"),
+    [
+        (("a comment", "other words"), Recipe(3), "a", False),
+        (("", ""), Recipe(3, learning_rate=0.1), "a", True),
+        (("", ""), Recipe(3), "changed", True),
+        (("scale = 2", "scale = 3"), Recipe(3), "a", True),
+        (("x * scale", "x + scale"), Recipe(3), "a", True),
+    ],
+    ids=["a comment", "a setting", "a file", "a global", "a helper"],
+)
+def test_what_misses_the_cache(workspace, capsys, edit, recipe, content, recomputed):
+    (file := workspace / "input").write_text("a")
+    assert step_from(CELL)(Recipe(3), file).x[0] == 6
+    file.write_text(content)
+    step_from(CELL.replace(*edit))(recipe, file=file)
+    assert capsys.readouterr().out.count("computed") == 1 + recomputed
+
+
+def test_the_key_follows_the_librarys_code_through_imports_but_not_its_comments(tmp_path, monkeypatch):
+    def key(inner):
+        (tmp_path / "reorderlib").mkdir(exist_ok=True)
+        (tmp_path / "reorderlib/outer.py").write_text("from reorderlib import inner")
+        (tmp_path / "reorderlib/inner.py").write_text(inner)
+        fingerprint._parsed.cache_clear()
+        return fingerprint._library_code.__wrapped__("reorderlib.outer")
+
+    monkeypatch.setattr(fingerprint, "_SOURCES", tmp_path)
+    assert key("x = 1") == key('"""Words."""\nx=1  # why') != key("x = 2")
+
+
+def test_what_cannot_be_fingerprinted_is_refused():
+    with pytest.raises(TypeError, match="could not notice"):
+        fingerprint.fingerprint(object())
+
+
+def test_a_truncated_entry_is_made_again(workspace, caplog):
+    step, file = step_from(CELL), workspace / "notebooks/profiles/quick.yml"
+    step(Recipe(3), file)
+    [stored] = workspace.glob("runs/cache/*/table.parquet")
+    stored.write_bytes(stored.read_bytes()[:50])
+    assert step(Recipe(3), file).x[0] == 6
+    assert "damaged" in caplog.text
+
+
+def test_an_interrupted_step_finds_its_checkpoint_and_notices_are_repeated(workspace, caplog):
+    @cache.folder
+    def train(folder):
+        if not (folder / cache.CHECKPOINT).exists():
+            (folder / cache.CHECKPOINT).touch()
+            (folder / "half-written").touch()
+            raise KeyboardInterrupt
+        logging.getLogger("reorderlib.part").warning("shortened")
+        (folder / "result").touch()
+
+    with pytest.raises(KeyboardInterrupt):
+        train()
+    assert {file.name for file in train().iterdir()} == {"result", "entry.json"}
+    train()
+    assert caplog.text.count("shortened") == 2
+
+
+def test_two_at_once_compute_once(workspace):
+    @cache.table
+    def slow():
+        time.sleep(0.2)
+        return pd.DataFrame({"when": [time.time_ns()]})
+
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        first, second = pool.map(lambda _: slow(), range(2))
+    assert first.equals(second)
+
+
+def test_a_full_disk_leaves_the_earlier_result_whole(tmp_path, monkeypatch):
+    def full(self, path, **options):
+        path.write_bytes(b"half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    tables.write_records(earlier := pd.DataFrame({"x": [1]}), tmp_path / "records")
+    monkeypatch.setattr(pd.DataFrame, "to_parquet", full)
+    with pytest.raises(OSError, match="No space"):
+        tables.write_records(pd.DataFrame({"x": [2]}), tmp_path / "records")
+    assert tables.read_records(tmp_path / "records").equals(earlier)
+    assert [file.name for file in tmp_path.iterdir()] == ["records"]
+
+
+def test_a_folder_is_replaced_whole(tmp_path):
+    for name in ("old", "new"):
+        with storage.replacing(tmp_path / "model") as folder:
+            folder.mkdir()
+            (folder / name).touch()
+    assert [path.name for path in tmp_path.rglob("*")] == ["model", "new"]
+
+
+def test_text_stays_text_in_every_table_format(tmp_path):
+    table = pd.DataFrame({"a_b": ["=1+1", "<b>$5 | 10%</b>", "-0.1 [-0.2, 0.0]"], "x": [-1.5, 2, None]})
+    tables.write_table(table, tmp_path / "t", "Caption")
+    assert pd.read_csv(tmp_path / "t.csv").a_b.tolist() == ["'=1+1", "<b>$5 | 10%</b>", "-0.1 [-0.2, 0.0]"]
+    assert r"\<b\>\$5 \| 10%\</b\>" in (tmp_path / "t.md").read_text()
+    assert all(escaped in (tmp_path / "t.tex").read_text() for escaped in (r"a\_b", r"\$5", r"10\%"))

@@ -1,0 +1,108 @@
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pandas as pd
+import pytest
+
+from reorderlib.lab import cli, executed, profiles, tables
+
+ROOT = Path(__file__).parents[1]
+NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_committed_outputs_are_those_of_the_code(path):
+    notebook = nbformat.read(path, 4)
+    stale = f"the outputs are older than the code: run ./run_all.sh --publish {path.name[:2]}"
+    assert notebook.metadata.reorderlib.get("outputs_of") == executed.code_digest(notebook), stale
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert not [output for output in outputs if output.get("name") == "stderr"]
+    for link in re.findall(r"\]\((\w+\.ipynb)\)", "".join(cell.source for cell in notebook.cells)):
+        assert (path.parent / link).exists()
+
+
+@pytest.mark.parametrize("profile", ["smoke", "quick", "full", "paper"])
+def test_every_profile_has_valid_parameters(profile):
+    from reorderlib import sentences, training
+
+    jobs = {job.number: {**job.defaults, **job.parameters} for job in profiles.plan(ROOT, profile)}
+    assert len(jobs) == len(NOTEBOOKS)
+    for head, recipe in [*jobs["10"]["recipes"].items(), *jobs["10"]["second_recipes"].items()]:
+        assert training.Recipe(**recipe).steps > 0
+        assert sentences.Settings(head, **jobs["10"]["settings"][head]).head == head
+
+
+def test_the_stored_records_are_small_and_hold_no_text():
+    files = list(ROOT.glob("figures/full/records/*"))
+    assert 0 < sum(file.stat().st_size for file in files) < 10e6
+    for records in map(tables.read_records, files):
+        assert all(len(cell) < 70 for cell in records.to_numpy().flat if isinstance(cell, str))
+
+
+@pytest.fixture(scope="module")
+def smoke_run(tmp_path_factory):
+    """Every notebook under `smoke` with its solutions: from a wheel, outside the checkout, with no network."""
+    folder = tmp_path_factory.mktemp("smoke") / "mon café"
+    site, root = folder / "site-packages", folder / "work"
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=ROOT, check=True)
+    install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-index", "--target", site]
+    subprocess.run([*install, *folder.glob("*.whl")], check=True)
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("REORDERLIB_")}
+    environment |= {"PYTHONPATH": str(site), "HF_HUB_OFFLINE": "1", "REORDERLIB_CACHE": str(folder / "cache")}
+
+    def python(*arguments, cwd):
+        done = subprocess.run([sys.executable, *arguments], cwd=cwd, env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    assert "site-packages" in python("-c", "import reorderlib; print(ascii(reorderlib.__file__))", cwd=folder)
+    python("-m", "reorderlib", "init", "work", cwd=folder)
+    python("-m", "reorderlib", "run", "--profile", "smoke", "--solutions", cwd=root)
+    return root
+
+
+@pytest.mark.slow
+def test_every_notebook_runs_under_smoke(smoke_run):
+    ran = json.loads((smoke_run / "runs/smoke/run.json").read_text())["notebooks"]
+    assert [(entry["name"], entry["status"]) for entry in ran] == [(path.stem, "ok") for path in NOTEBOOKS]
+    for path in NOTEBOOKS:
+        cells = nbformat.read(smoke_run / "runs/smoke" / path.name, 4).cells
+        assert sum("exercise" in cell.metadata.get("tags", []) for cell in cells) >= 2
+        assert not [output for cell in cells for output in cell.get("outputs", []) if output.get("name") == "stderr"]
+        assert list(smoke_run.glob(f"figures/smoke/{path.name[:2]}_*.pdf"))
+        assert len(tables.read_records(smoke_run / f"figures/smoke/records/{path.name[:2]}_scores.parquet"))
+    scores = pd.read_csv(smoke_run / "figures/smoke/scores.csv")
+    assert list(scores) == ["task", "dataset", "system", "metric", "value", "low", "high", "n"]
+    assert scores.notna().all(axis=None)
+    assert not scores.duplicated(["task", "dataset", "system", "metric"]).any()
+
+
+@pytest.mark.slow
+def test_order_uses_the_model_that_the_run_kept(smoke_run, monkeypatch, capsys):
+    monkeypatch.chdir(smoke_run)
+    Path("mine.txt").write_text("We left.\nIt rained.\nIt rained.\n\nAlone.\n")
+    assert cli.main(["order", "mine.txt"]) == 2
+    assert "`reorderlib run 10` makes one" in capsys.readouterr().err
+    assert cli.main(["order", "mine.txt", "--profile", "smoke", "--json"]) == 0
+    three, one = map(json.loads, capsys.readouterr().out.splitlines())
+    assert three["sentences"] == [["We left.", "It rained.", "It rained."][k] for k in three["order"]]
+    assert 1 / 6 <= three["confidence"] < one["confidence"] == 1
+
+
+def test_evaluate_reports_invalid_answers_apart_and_loads_no_torch():
+    rows = [
+        {"gold": "2 0 1", "predictions": ["2 0 1", "0 1 2"]},
+        {"gold": [0, 1, 2], "predicted": [2, 1, 0]},
+        {"gold": "0 1 2 3 4", "predictions": ["0 1"]},
+        {"gold": "0 1", "predictions": ["0 the"]},
+    ]
+    code = "import sys, reorderlib.lab.cli as c; c.main(['evaluate', '--json']); assert 'torch' not in sys.modules"
+    lines = "\n".join(map(json.dumps, rows))
+    report = json.loads(subprocess.check_output([sys.executable, "-c", code], input=lines, text=True))
+    assert (report["valid"], report["invalid_lines"]) == (2, [3, 4])
+    assert [report["metrics"][name]["value"] for name in ("accuracy", "pmr", "tau")] == pytest.approx([4 / 6, 0.5, 0])

@@ -1,0 +1,167 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_notebook
+
+from reorderlib.lab import cli, executed, profiles
+
+PARAMETERS = 'profile = "quick"\nsteps = 1\nrate = 0.1\nflag = True\ncorpus = "sample"\nmodel = ""'
+
+
+def write(workspace, name, *cells, needs=()):
+    cells = [new_code_cell(PARAMETERS, metadata={"tags": ["parameters"]}), *map(new_code_cell, cells)]
+    metadata = {"kernelspec": {"name": "python3", "display_name": "Python", "language": "python"}}
+    notebook = new_notebook(cells=cells, metadata={**metadata, "reorderlib": {"needs": list(needs)}})
+    nbformat.write(notebook, workspace / "notebooks" / f"{name}.ipynb")
+
+
+def test_a_plan_has_what_is_needed_and_typed_overrides(workspace):
+    write(workspace, "01_a")
+    write(workspace, "02_b")
+    write(workspace, "03_c", needs=["01"])
+    write(workspace, "04_d", needs=["03"])
+    (workspace / "my.txt").write_text("One.")
+    jobs = profiles.plan(workspace, "quick", ["4"], ["flag=false", "03.rate=1e-4", "corpus=my.txt"])
+    assert [job.number for job in jobs] == ["01", "03", "04"]
+    assert jobs[1].parameters == {"profile": "quick", "flag": False, "rate": 1e-4, "corpus": str(workspace / "my.txt")}
+    assert "rate" not in jobs[2].parameters
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--profile", "quik"], "did you mean 'quick'"),
+        (["--profile", "typo"], "has no parameter 'stpes'"),
+        (["77"], "no notebook 77"),
+        (["--set", "step=3"], "did you mean 'steps'"),
+        (["--set", "steps=many"], "steps takes"),
+        (["--set", "corpus=nowhere"], "neither a corpus nor a file"),
+        (["--set", "model=./no/such/folder"], "could not be fetched"),
+        (["--publish", "--set", "steps=2"], "without --set"),
+    ],
+)
+def test_mistakes_are_caught_before_anything_runs(workspace, capsys, arguments, message):
+    write(workspace, "01_a")
+    (workspace / "notebooks/profiles/typo.yml").write_text('"01": {stpes: 2}')
+    assert cli.main(["run", *arguments]) == 2
+    [line] = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert not list(workspace.glob("runs/*/*.ipynb"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("cell", "message"),
+    [
+        ("1 / 0", "code cell 2 (1 / 0): ZeroDivisionError"),
+        ("import sys; sys.exit(0)", "code cell 2 (import sys; sys.exit(0)): SystemExit"),
+        ("import os; os._exit(9)", "code cell 2 (import os; os._exit(9)) did not finish"),
+        ("import ipywidgets; ipywidgets.interact(lambda x: 1 / 0, x=3);", "ZeroDivisionError"),
+    ],
+)
+def test_a_failure_names_notebook_cell_and_output(workspace, capsys, cell, message):
+    write(workspace, "01_a", cell, "print('after')")
+    assert cli.main(["run"]) == 1
+    error = capsys.readouterr().err
+    assert message in error
+    assert str(workspace / "runs/quick/01_a.ipynb") in error
+    assert json.loads((workspace / "runs/quick/run.json").read_text())["notebooks"][0]["status"] == "failed"
+
+
+@pytest.mark.slow
+def test_publishing_keeps_outputs_and_drops_timings(workspace):
+    write(workspace, "01_a", "print(steps)")
+    assert cli.main(["run", "--publish"]) == 0
+    text = (workspace / "notebooks/01_a.ipynb").read_text()
+    notebook = nbformat.reads(text, 4)
+    assert [len(notebook.cells), notebook.cells[1].outputs[0].text] == [2, "1\n"]
+    assert "papermill" not in text
+    assert notebook.metadata.reorderlib.outputs_of == executed.code_digest(notebook)
+    notebook.cells[1].source += " + 1"
+    assert notebook.metadata.reorderlib.outputs_of != executed.code_digest(notebook)
+
+
+TRAINING = """
+import os, pathlib, time
+from reorderlib import data, sentences, training
+from reorderlib.lab import cache
+
+@cache.folder
+def train(folder):
+    model = sentences.ReBart("tiny:bart", sentences.Settings("pointer", dropout=dropout))
+    def before_step(step, batch_at):
+        print(step, file=open(f"steps{os.environ.get('RANK', '')}", "a"))
+        if step == 3 and os.path.exists("pause"):
+            pathlib.Path("paused").write_text(str(os.getpid()))
+            time.sleep(600)
+    model.before_step = before_step
+    examples = [d.sentences for d in data.load("sample")]
+    recipe = training.Recipe(6, 4, 1e-3, precision="float32")
+    training.train(model, examples, recipe, checkpoint=folder / cache.CHECKPOINT, checkpoint_seconds=0)
+    model.save(folder / "model")
+
+dropout = rate
+model = sentences.ReBart.load(train() / "model")
+sentences.rebart.TOKEN_BUDGET = 200
+print(*(f"{p.order} {p.log_probability:.2f}" for p in model.predict(data.load("sample", "test"))))
+"""
+
+
+def printed(workspace):
+    return nbformat.read(workspace / "runs/quick/01_a.ipynb", 4).cells[-1].outputs[-1].text
+
+
+def alive(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout.strip()
+    return state and not state.startswith("Z")
+
+
+@pytest.mark.slow
+def test_after_ctrl_c_or_a_kill_the_same_command_resumes_to_the_same_numbers(workspace):
+    write(workspace, "01_a", TRAINING)
+    folder = workspace / "notebooks"
+    (folder / "pause").touch()
+    for stop, status in ((signal.SIGINT, 130), (signal.SIGKILL, -9)):
+        start = "import signal; signal.signal(2, signal.default_int_handler); import reorderlib.__main__"
+        with subprocess.Popen([sys.executable, "-c", start, "run"]) as runner:
+            while not ((folder / "paused").exists() and (kernel := (folder / "paused").read_text())):
+                assert runner.poll() is None
+                time.sleep(0.1)
+            runner.send_signal(stop)
+        assert runner.returncode == status
+        deadline = time.monotonic() + 60
+        while alive(kernel):
+            assert time.monotonic() < deadline, "the kernel outlived the runner"
+            time.sleep(0.1)
+        (folder / "paused").unlink()
+    (folder / "pause").unlink()
+    assert cli.main(["run"]) == 0
+    assert (folder / "steps").read_text().split() == list("01233345")
+
+    os.rename(workspace / "runs/cache", workspace / "resumed")
+    assert cli.main(["run"]) == 0
+    resumed, whole = (next(workspace.glob(f"{f}/*/model/model.safetensors")) for f in ("resumed", "runs/cache"))
+    assert resumed.read_bytes() == whole.read_bytes()
+
+
+@pytest.mark.slow
+def test_two_processes_train_and_predict_as_one_does(workspace, monkeypatch):
+    from safetensors.torch import load_file
+
+    monkeypatch.setenv("ACCELERATE_USE_CPU", "true")
+    write(workspace, "01_a", TRAINING)
+    assert cli.main(["run", "--set", "rate=0.0"]) == 0
+    alone = printed(workspace)
+    os.rename(workspace / "runs/cache", workspace / "alone")
+    assert cli.main(["run", "--set", "rate=0.0", "--processes", "2", "--launch=--main_process_ip 127.0.0.1"]) == 0
+    assert (workspace / "notebooks/steps1").read_text().split() == list("012345")
+    assert printed(workspace) == alone
+    one, two = (load_file(next(workspace.glob(f"{f}/*/model/model.safetensors"))) for f in ("alone", "runs/cache"))
+    # The softmax ignores a key's bias, so its gradient is rounding noise, which Adam scales up.
+    assert all((one[name] - two[name]).abs().max() < 1e-4 for name in one if "k_proj.bias" not in name)
