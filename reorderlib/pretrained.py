@@ -1,12 +1,14 @@
 """Finding and loading Hugging Face models by hub name, folder or `tiny:<architecture>`."""
 
 import contextlib
+import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from reorderlib.errors import Unavailable
 
+log = logging.getLogger(__name__)
 _SMALL_FILES = ["config.json", "generation_config.json", "tokenizer*", "vocab*", "merges.txt", "spiece.model"]
 _SMALL_FILES += ["special_tokens_map.json", "added_tokens.json", "sentencepiece*"]
 _WEIGHTS = ("model*.safetensors*", "pytorch_model*.bin*")
@@ -42,17 +44,17 @@ def locate(name: str | Path) -> Path:
 @contextlib.contextmanager
 def quiet() -> Iterator[None]:
     """Hide transformers' progress bars and load reports; `load_model` raises on what matters in them."""
-    from transformers.utils import logging
+    from transformers.utils import logging as reports
 
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
+    verbosity, bars = reports.get_verbosity(), reports.is_progress_bar_enabled()
+    reports.set_verbosity_error()
+    reports.disable_progress_bar()
     try:
         yield
     finally:
-        logging.set_verbosity(verbosity)
+        reports.set_verbosity(verbosity)
         if bars:
-            logging.enable_progress_bar()
+            reports.enable_progress_bar()
 
 
 def load_config(name: str | Path) -> Any:
@@ -133,3 +135,10 @@ def shorten_evenly(sentences: list[list[int]], budget: int, longest: int | None 
     if low == 0 and any(sentences):
         raise ValueError(f"{len(sentences)} sentences do not fit the model's input even at one token each")
     return [sentence[:low] for sentence in sentences]
+
+
+def report_shortened(count: int, total: int, max_tokens: int, max_sentence_tokens: int | None) -> None:
+    """Give notice of the documents that `shorten_evenly` changed, if there are any."""
+    if count:
+        limits = f"{max_tokens} tokens a document" + f", {max_sentence_tokens} a sentence" * bool(max_sentence_tokens)
+        log.warning(f"Sentences were shortened in {count} of {total} documents (limit: {limits}).")

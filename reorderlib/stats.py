@@ -68,6 +68,17 @@ def paired_difference(
     return bootstrap(a - b, weights=weights, groups=groups, seed=seed)
 
 
+def unpaired_difference(a: ArrayLike, b: ArrayLike, *, seed: int = 0) -> Estimate:
+    """The mean of a minus the mean of b, where the two come from different documents, one value each."""
+    a, b = np.asarray(a, dtype=float), np.asarray(b, dtype=float)
+    if not (len(a) and len(b)):
+        raise ValueError("there is nothing to estimate from: one side has no values")
+    rng = np.random.default_rng(seed)
+    draws = [rng.choice(a, len(a)).mean() - rng.choice(b, len(b)).mean() for _ in range(RESAMPLES)]
+    low, high = np.percentile(draws, [2.5, 97.5])
+    return Estimate(float(a.mean() - b.mean()), float(low), float(high), len(a) + len(b))
+
+
 def summarize(records: pd.DataFrame, metrics: Sequence[str], by: Sequence[str] = (), *, seed: int = 0) -> pd.DataFrame:
     """A row per group and metric, with `value, low, high, n`.
 

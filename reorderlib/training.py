@@ -153,7 +153,8 @@ def train(
     network = accelerator.prepare(_Loss(model))
     learned = {name: p for name, p in model.named_parameters() if p.requires_grad}
     optimizer = torch.optim.AdamW(learned.values(), weight_decay=recipe.weight_decay, fused=True)
-    file, run = checkpoint and Path(checkpoint), str(seeds.derive(recipe, *examples))
+    file = checkpoint and Path(checkpoint)
+    run = str(seeds.derive(recipe, type(model).__name__, getattr(model, "settings", None), *examples))
     state = checkpoints.restore(file, run, model, optimizer) if file and file.exists() else checkpoints.Progress()
     batch_at, saved = schedule(examples, recipe, length), time.monotonic()
     stops = {math.ceil(recipe.steps * (k + 1) / recipe.evaluations) for k in range(recipe.evaluations)}

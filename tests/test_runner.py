@@ -96,7 +96,7 @@ from reorderlib.lab import cache
 def train(folder):
     model = sentences.ReBart("tiny:bart", sentences.Settings("pointer", dropout=dropout))
     def before_step(step, batch_at):
-        print(step, file=open(f"steps{os.environ.get('RANK', '')}", "a"))
+        print(step, file=open(f"steps{os.getenv('RANK', '')}", "a"))
         if step == 3 and os.path.exists("pause"):
             pathlib.Path("paused").write_text(str(os.getpid()))
             time.sleep(600)

@@ -35,12 +35,12 @@ def split(documents: Documents, *, dev: float = 0.10, test: float = 0.15, seed: 
     """
     if min(dev, test) < 0 or dev + test > 1:
         raise ValueError(f"dev and test are shares that sum to at most 1, not {dev} and {test}")
-    documents = sorted(as_documents(documents), key=lambda document: seeds.derive(seed, document.id))
-    sources = sorted({document.id.partition("#")[0] for document in documents})
+    mixed = sorted(as_documents(documents), key=lambda document: seeds.derive(seed, document.id))
+    sources = sorted({document.id.partition("#")[0] for document in mixed})
     seeds.generator(seed, "split").shuffle(sources)
     first_dev, first_train = round(test * len(sources)), round((test + dev) * len(sources))
     part = {s: "test" if k < first_dev else "dev" if k < first_train else "train" for k, s in enumerate(sources)}
-    return without_duplicates({name: [d for d in documents if part[d.id.partition("#")[0]] == name] for name in SPLITS})
+    return without_duplicates({name: [d for d in mixed if part[d.id.partition("#")[0]] == name] for name in SPLITS})
 
 
 def cut(documents: Documents, shortest: int, longest: int, *, spread: bool = False, seed: int = 0) -> list[Document]:
@@ -57,3 +57,12 @@ def cut(documents: Documents, shortest: int, longest: int, *, spread: bool = Fal
         for rank, i in enumerate(ranked):
             limits[i] = shortest + rank * (longest - shortest + 1) // len(kept)
     return [Document(document.id, document.sentences[:limit]) for document, limit in zip(kept, limits, strict=True)]
+
+
+def passages(documents: Documents, shortest: int, longest: int, step: int | None = None) -> list[Document]:
+    """Runs of up to `longest` sentences, one starting every `step` (by default, without overlap).
+
+    Their ids are the document's, `#` and the first sentence's index, so `split` keeps them together.
+    """
+    starts = ((d, k) for d in as_documents(documents) for k in range(0, len(d), step or longest))
+    return cut((Document(f"{d.id}#{k}", d.sentences[k : k + longest]) for d, k in starts), shortest, longest)

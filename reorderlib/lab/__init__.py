@@ -3,13 +3,9 @@
 Names load on first use, so that the command line starts without matplotlib and pandas.
 """
 
-import importlib
-from typing import Any
+from reorderlib import lazy
 
 _HOMES = {"Notebook": "notebook", "say": "notebook", "check": "exercises", "with_intervals": "tables"}
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__, __dir__ = lazy.exports(__name__, _HOMES)

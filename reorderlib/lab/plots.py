@@ -71,10 +71,18 @@ def chance(ax: Axes, level: Any, x: Any = None, *, label: str = "chance", vertic
         (ax.axvline if vertical else ax.axhline)(level, **look)
 
 
+def beam_axis(ax: Axes, sizes: Any) -> None:
+    """Label a plot of BLEU against beam size, on a logarithmic scale with a tick at each size."""
+    ax.set(xscale="log", xlabel="beam size", ylabel="BLEU")
+    ax.set_xticks(sorted(set(sizes)), map(str, sorted(set(sizes))))
+    ax.minorticks_off()
+
+
 def legend(figure: Figure, columns: int = 4) -> None:
     """One legend for all panels, above them."""
-    handles = {}
+    handles: dict[str, Any] = {}
     for ax in figure.axes:
         found, labels = ax.get_legend_handles_labels()
         handles.update(zip(labels, found, strict=True))
-    figure.legend(handles.values(), handles.keys(), loc="outside upper center", ncols=columns, frameon=False)
+    place: Any = "outside upper center"  # missing from matplotlib's annotations
+    figure.legend(handles.values(), handles.keys(), loc=place, ncols=columns, frameon=False)

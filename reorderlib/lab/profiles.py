@@ -81,7 +81,7 @@ def _job(path: Path) -> Job:
     for cell in notebook.cells:
         for statement in ast.parse(cell.source).body if "parameters" in cell.metadata.get("tags", []) else []:
             try:
-                defaults[statement.targets[0].id] = ast.literal_eval(statement.value)  # type: ignore[attr-defined]
+                defaults[statement.targets[0].id] = ast.literal_eval(statement.value)
             except (AttributeError, ValueError) as error:
                 raise ValueError(
                     f"{path.name}: parameters are `name = literal`, not {ast.unparse(statement)}"

@@ -1,14 +1,11 @@
 """From shuffled sentences to the encoder's input: each sentence behind its marker."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from reorderlib import pretrained, seeds
 from reorderlib.sentences.settings import Settings
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -63,10 +60,8 @@ class Marking:
     def all(self, documents: Sequence[Sequence[str]]) -> list[Input]:
         """Every document's input, with a notice of how many had to be shortened."""
         inputs = [self(sentences) for sentences in documents]
-        if shortened := sum(x.shortened for x in inputs):
-            per_sentence = self.settings.max_sentence_tokens
-            limits = f"{self.max_tokens} tokens a document" + (f", {per_sentence} a sentence" if per_sentence else "")
-            log.warning(f"Sentences were shortened in {shortened} of {len(inputs)} documents (limit: {limits}).")
+        shortened = sum(x.shortened for x in inputs)
+        pretrained.report_shortened(shortened, len(inputs), self.max_tokens, self.settings.max_sentence_tokens)
         return inputs
 
     def spell(self, ids: Sequence[int]) -> list[str]:

@@ -1,0 +1,102 @@
+"""An encoder with a linear score on top: what every trained scorer of ours is, whatever its loss."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from safetensors.torch import load_file, save_file
+from transformers import AutoModel
+
+from reorderlib import devices, pretrained, storage, training
+from reorderlib.documents import Documents, sentence_lists
+
+TOKEN_BUDGET = 2048
+
+
+class EncoderScorer(training.Trainable):
+    """A scorer on any Hugging Face encoder, given by hub name or folder. Subclasses add a loss.
+
+    `pooling` is "mean", which learns fastest, or "cls": the classification token, which XLNet has
+    last and the others first. Sentences that do not fit are shortened evenly, so a document and
+    its shuffles always hold the same tokens.
+    """
+
+    KIND = "encoder scorer"
+
+    def __init__(
+        self,
+        encoder: str | Path,
+        *,
+        pooling: str = "mean",
+        max_tokens: int = 600,
+        max_sentence_tokens: int | None = None,
+        dropout: float | None = 0.0,
+        train_embeddings: bool = False,
+        seed: int = 0,
+    ) -> None:
+        super().__init__()
+        if pooling not in ("mean", "cls"):
+            raise ValueError(f"pooling must be 'mean' or 'cls', not {pooling!r}")
+        self.tokenizer = pretrained.load_tokenizer(encoder)
+        torch.manual_seed(seed)
+        self.encoder = pretrained.load_model(
+            AutoModel, encoder, dropout=dropout, attention=devices.training_attention()
+        )
+        self.encoder.get_input_embeddings().requires_grad_(train_embeddings)
+        self.head = torch.nn.Linear(self.encoder.config.hidden_size, 1)
+        self.settings: dict[str, Any] = {
+            "pooling": pooling,
+            "max_tokens": min(max_tokens, pretrained.max_length(self.encoder.config, self.tokenizer)),
+            "max_sentence_tokens": max_sentence_tokens,
+            "dropout": dropout,
+            "train_embeddings": train_embeddings,
+        }
+        self.opening, self.closing = pretrained.special_ends(self.tokenizer)
+        self.to(devices.device()).eval()
+
+    def tokens(self, documents: Sequence[Sequence[str]], notice: bool = False) -> list[list[int]]:
+        """The encoder's input for each document."""
+        budget, longest = self.settings["max_tokens"], self.settings["max_sentence_tokens"]
+        rows, shortened = [], 0
+        for sentences in documents:
+            whole = pretrained.tokenize(self.tokenizer, [f" {sentence}" for sentence in sentences])
+            kept = pretrained.shorten_evenly(whole, budget - len(self.opening + self.closing), longest)
+            rows.append([*self.opening, *(token for sentence in kept for token in sentence), *self.closing])
+            shortened += kept != whole
+        if notice:
+            pretrained.report_shortened(shortened, len(rows), budget, longest)
+        return rows
+
+    def represent(self, rows: Sequence[Sequence[int]], encoder: Any = None) -> torch.Tensor:
+        """A vector for each input, from our encoder or from a copy of it."""
+        ids, mask = devices.pad(rows, self.tokenizer.pad_token_id or 0, self.head.weight.device)
+        states = (encoder or self.encoder)(input_ids=ids, attention_mask=mask.long()).last_hidden_state.float()
+        if self.settings["pooling"] == "mean":
+            return (states * mask[:, :, None]).sum(1) / mask.sum(1, keepdim=True)
+        return states[:, 0] if self.opening else states[range(len(rows)), mask.sum(1) - 1]
+
+    def score(self, vectors: torch.Tensor) -> torch.Tensor:
+        """The score of each vector."""
+        with devices.autocast("float32"):  # bfloat16 would make close scores tie
+            return self.head(vectors)[:, 0]
+
+    @torch.no_grad()
+    def forward(self, documents: Documents) -> list[float]:
+        """One number for each document, higher for more coherent text."""
+        rows = self.tokens(sentence_lists(documents), notice=True)
+        return devices.map_batches(lambda b: self.score(self.represent(b)).tolist(), rows, len, TOKEN_BUDGET, "scoring")
+
+    def save(self, folder: str | Path) -> None:
+        """Write everything that `load` needs."""
+        with storage.saving_model(folder, self.KIND, self.settings) as files, pretrained.quiet():
+            self.encoder.save_pretrained(files)
+            self.tokenizer.save_pretrained(files)
+            save_file(self.head.state_dict(), files / "head.safetensors")
+
+    @classmethod
+    def load(cls, folder: str | Path) -> Self:
+        """A model that `save` wrote."""
+        model = cls(folder, **storage.model_settings(folder, cls.KIND))
+        model.head.load_state_dict(load_file(Path(folder, "head.safetensors")))
+        return model

@@ -1,0 +1,118 @@
+"""The entity grid (Barzilay and Lapata 2008) and its entity-specific extension (Elsner and Charniak 2011).
+
+A grid has a column for each entity and a row for each sentence. A cell holds the entity's role there:
+S (subject), O (object), X (other) or - (absent). As in both papers' basic set-up, mentions of one
+noun count as one entity. The scorers look each sentence's annotation up by its text.
+"""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any, Self
+
+import numpy as np
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import LinearSVC
+
+from reorderlib import permutations, seeds
+from reorderlib.data import Tagged
+from reorderlib.documents import Documents, sentence_lists
+
+ROLES = "SOX-"  # in order of precedence, for an entity that a sentence mentions twice
+_NOUNS = ("NN", "NP")  # Penn's tags, and Brown's for names
+_VERBS = ("VB", "BE", "HV", "DO", "MD")
+
+
+def guess_roles(tags: list[str]) -> list[str]:
+    """Roles without a tree: S before the first verb, O after a verb, X after a preposition."""
+    roles, role = [], "S"
+    for tag in tags:
+        role = "O" if tag.startswith(_VERBS) else "X" if tag.startswith(("IN", "TO")) else role
+        roles.append(role)
+    return roles
+
+
+def grid(sentences: list[Tagged], modifiers: bool = False) -> dict[str, str]:
+    """Each entity's column. With `modifiers`, a noun that modifies the next one counts too, in role X."""
+    columns: dict[str, list[str]] = {}
+    for row, sentence in enumerate(sentences):
+        nouns = [tag.startswith(_NOUNS) for tag in sentence.tags] + [False]
+        for k, role in enumerate(sentence.roles or guess_roles(sentence.tags)):
+            if nouns[k] and (modifiers or not nouns[k + 1]):
+                column = columns.setdefault(sentence.words[k].lower(), ["-"] * len(sentences))
+                column[row] = min(column[row], "X" if nouns[k + 1] else role, key=ROLES.index)
+    return {entity: "".join(column) for entity, column in columns.items()}
+
+
+class _GridScorer:
+    def __init__(self, annotated: Iterable[Tagged]) -> None:
+        self.annotation = {sentence.text: sentence for sentence in annotated}
+
+    def _look_up(self, sentences: list[str]) -> list[Tagged]:
+        if unknown := [sentence for sentence in sentences if sentence not in self.annotation]:
+            raise ValueError(f"an entity grid needs tags, and was given none for {unknown[0][:60]!r}")
+        return [self.annotation[sentence] for sentence in sentences]
+
+
+class EntityGrid(_GridScorer):
+    """A linear ranker over how often each role follows the one or two before it, salient entities apart."""
+
+    def _features(self, sentences: list[str]) -> list[float]:
+        columns, features = grid(self._look_up(sentences)).values(), []
+        for salient, length in itertools.product((False, True), (2, 3)):
+            chosen = [column for column in columns if (len(column) - column.count("-") > 1) == salient]
+            counts = Counter(column[k : k + length] for column in chosen for k in range(len(column) - length + 1))
+            features += [counts["".join(t)] / max(counts.total(), 1) for t in itertools.product(ROLES, repeat=length)]
+        return features
+
+    def fit(self, documents: Documents, n_shuffles: int = 20, seed: int = 0) -> Self:
+        """Learn to rank each document above its shuffles."""
+        differences = []
+        for k, sentences in enumerate(sentence_lists(documents)):
+            original = np.array(self._features(sentences))
+            for order in permutations.distinct_shuffles(sentences, n_shuffles, seeds.derive(seed, k)):
+                differences.append(original - self._features(permutations.apply(order, sentences)))
+        both_ways = np.concatenate([differences, np.negative(differences)])
+        ranker = LinearSVC(fit_intercept=False, dual=False).fit(both_ways, np.repeat([1, 0], len(differences)))
+        self.weights = ranker.coef_[0]
+        return self
+
+    def __call__(self, documents: Documents) -> list[float]:
+        return [float(self.weights @ self._features(sentences)) for sentences in sentence_lists(documents)]
+
+
+class ExtendedEntityGrid(_GridScorer):
+    """The log-probability of each cell, given the two above it and what kind of entity the column is.
+
+    Our entity features are those that tags supply: frequency, names and plurals. The paper also has
+    named-entity types and features from coreference resolvers.
+    """
+
+    def _cells(self, sentences: list[str]) -> Iterator[tuple[dict[str, Any], str]]:
+        tagged = self._look_up(sentences)
+        mentions = {(word.lower(), tag) for s in tagged for word, tag in zip(s.words, s.tags, strict=True)}
+        names = {word for word, tag in mentions if tag.startswith(("NNP", "NP"))}
+        plurals = {word for word, tag in mentions if tag.startswith(("NNS", "NNPS", "NPS"))}
+        for entity, column in grid(tagged, modifiers=True).items():
+            frequency = min(len(column) - column.count("-"), 4)
+            kinds = {"frequency": frequency, "name": (entity in names, frequency > 1), "plural": entity in plurals}
+            for k, role in enumerate(column):
+                history = f"<<{column}"[k : k + 2]
+                yield {"history": history, **{f"{n}={v}": history for n, v in kinds.items()}}, role
+
+    def fit(self, documents: Documents) -> Self:
+        """Learn from original documents alone: this model never sees a shuffle."""
+        features, roles = zip(*(cell for s in sentence_lists(documents) for cell in self._cells(s)), strict=True)
+        self.vectorizer = DictVectorizer()
+        self.model = LogisticRegression(max_iter=1000).fit(self.vectorizer.fit_transform(features), roles)
+        return self
+
+    def _score(self, sentences: list[str]) -> float:
+        if not (cells := list(self._cells(sentences))):
+            return 0.0
+        log_probs = self.model.predict_log_proba(self.vectorizer.transform(features for features, _ in cells))
+        return float(log_probs[range(len(cells)), np.searchsorted(self.model.classes_, [r for _, r in cells])].mean())
+
+    def __call__(self, documents: Documents) -> list[float]:
+        return [self._score(sentences) for sentences in sentence_lists(documents)]

@@ -1,0 +1,39 @@
+"""The shuffle test: does a scorer prefer a document to shuffled copies of it?"""
+
+import logging
+from collections.abc import Sequence
+
+import pandas as pd
+
+from reorderlib import permutations, seeds
+from reorderlib.documents import Documents, as_documents, sentence_lists
+from reorderlib.scorers import Scorer, compare
+
+log = logging.getLogger(__name__)
+
+
+def shuffle_test(
+    scorer: Scorer, documents: Documents, *, block_size: int | Sequence[int] = 1, n_shuffles: int = 20, seed: int = 0
+) -> pd.DataFrame:
+    """A row per pair of a document and one of its shuffles; `outcome` is "win", "tie" or "loss".
+
+    Blocks of `block_size` sentences move as units; several sizes at once share their work. A
+    document gets `n_shuffles` distinct shuffles, or all that it has. One that has none is left
+    out, and counted by block size in `attrs["left_out"]`.
+    """
+    documents = as_documents(documents)
+    sizes = list(block_size) if isinstance(block_size, Sequence) else [block_size]
+    rows, pairs, left_out = [], [], dict.fromkeys(sizes, 0)
+    for document, sentences in zip(documents, sentence_lists(documents), strict=True):
+        for size in sizes:
+            orders = permutations.distinct_shuffles(sentences, n_shuffles, seeds.derive(seed, document.id), size)
+            left_out[size] += not orders
+            rows += [(document.id, len(sentences), size, order) for order in orders]
+            pairs += [(sentences, permutations.apply(order, sentences)) for order in orders]
+    for size, count in left_out.items():
+        if count:
+            log.warning(f"Block size {size}: {count} of {len(documents)} documents have no shuffle and are left out.")
+    results = compare(scorer, pairs).rename(columns={"first": "original", "second": "shuffled"})
+    records = pd.DataFrame(rows, columns=["id", "n_sentences", "block_size", "order"]).join(results)
+    records.attrs["left_out"] = left_out
+    return records
