@@ -1,0 +1,43 @@
+"""Ordering many bags."""
+
+import os
+from collections import Counter, deque
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+
+from reorderlib.lm.incremental import IncrementalLM
+from reorderlib.lm.ngram import NgramLM
+from reorderlib.progress import track
+from reorderlib.words import compiled, search
+
+MAX_BEAM = 100_000
+CHUNK = 16  # sentences that a thread takes at a time
+
+
+def order_words(
+    bags: Iterable[search.Bag],
+    lm: IncrementalLM,
+    *,
+    beam_size: int,
+    future_cost: bool = True,
+    threads: int | None = None,
+) -> list[list[str]]:
+    """The best order found for each bag: exactly its words, with each phrase in one piece.
+
+    An `NgramLM` takes the compiled search, on `threads` threads (by default, one a core).
+    """
+    if not 1 <= beam_size <= MAX_BEAM:
+        raise ValueError(f"beam_size must be between 1 and {MAX_BEAM}, not {beam_size}")
+    multisets = [search.multiset(bag) for bag in bags]  # refuse a bad bag before any work is done
+    if type(lm) is not NgramLM:
+        runs = (
+            search.beams(Counter(items).elements(), lm, beam_size=beam_size, future_cost=future_cost)
+            for items in track(multisets, "ordering")
+        )
+        return [list(deque(run, maxlen=1)[0][0].words) for run in runs]
+
+    def order_chunk(start: int) -> list[list[str]]:
+        return [compiled.best_order(items, lm, beam_size, future_cost) for items in multisets[start : start + CHUNK]]
+
+    with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
+        return [order for chunk in pool.map(order_chunk, range(0, len(multisets), CHUNK)) for order in chunk]

@@ -1,0 +1,130 @@
+import random
+from collections import Counter
+
+import pytest
+import sacrebleu
+from hypothesis import given
+from hypothesis import strategies as st
+
+from reorderlib import data, lm, words
+from reorderlib.words import search, syntactic, transitions
+
+
+@pytest.fixture(scope="module")
+def tagged():
+    return data.load_tagged("sample-trees")
+
+
+@pytest.fixture(scope="module")
+def model(tagged):
+    return lm.NgramLM.fit([sentence.words for sentence in tagged], order=3)
+
+
+word = st.sampled_from(["The", "the", "the", "farmer", "sold", "old", "boat", ".", "unseen", "novel", "</s>"])
+item = word | st.lists(word, min_size=2, max_size=3)
+
+
+def flat(bag):
+    return [w for item in bag for w in ([item] if isinstance(item, str) else item)]
+
+
+@given(st.lists(item, max_size=5), st.booleans())
+def test_a_wide_beam_finds_what_exhaustive_search_finds(model, bag, future_cost):
+    answers = words.order_words([bag], model, beam_size=400, future_cost=future_cost)
+    assert lm.sentence_scores(model, answers)[0] == pytest.approx(words.exhaustive(bag, model)[0][0])
+
+
+@given(st.lists(item, max_size=12), st.integers(1, 12), st.booleans(), st.randoms())
+def test_compiled_and_general_search_agree_whatever_the_bags_order(model, bag, beam_size, future_cost, rng):
+    options = {"beam_size": beam_size, "future_cost": future_cost}
+    *_, [best, *_] = words.beams(bag, model, **options)
+    assert words.order_words([rng.sample(bag, len(bag))], model, **options) == [list(best.words)]
+    assert Counter(best.words) == Counter(flat(bag))
+    assert all(" ".join(item) in " ".join(best.words) for item in bag if isinstance(item, list))
+
+
+def test_the_future_cost_counts_a_word_as_often_as_it_is_left(model):
+    for beam in words.beams(["the", "the", "the", "boat"], model, beam_size=3):
+        for hypothesis in beam:
+            left = Counter(the=3, boat=1) - Counter(hypothesis.words)
+            assert hypothesis.rank == pytest.approx(hypothesis.score + sum(map(model.unigram, left.elements())))
+
+
+def test_a_students_own_model_is_enough():
+    class Alphabetical:
+        def start(self):
+            return ""
+
+        def extend(self, states, words):
+            return [-float(word < state) for state, word in zip(states, words, strict=True)], words
+
+    assert words.order_words([["c", "a", "b"]], Alphabetical(), beam_size=6, future_cost=False) == [["a", "b", "c"]]
+
+
+def test_neural_models_are_searched_exactly(tagged):
+    text, bag = [s.words for s in tagged], ["boat", ["the", "old"], "sold", "unseen"]
+    for neural in (lm.LstmLM(lm.Vocabulary.of(text), size=8), lm.CausalWordLM("tiny:gpt2", text)):
+        *_, [best, *_] = words.beams(bag, neural, beam_size=24)
+        assert best.score == pytest.approx(words.exhaustive(bag, neural)[0][0], abs=1e-3)
+
+
+def test_large_bags(model, tagged):
+    bag = [w for sentence in tagged for w in sentence.words]
+    assert Counter(*words.order_words([bag[:200]], model, beam_size=64)) == Counter(bag[:200])
+    with pytest.raises(ValueError, match="over the limit of 500"):
+        words.order_words([bag[: search.MAX_WORDS + 1]], model, beam_size=1)
+
+
+def test_the_reference_values_on_ptb(corpora):
+    train, test = ([sentence.words for sentence in data.load_tagged("ptb", split)] for split in ("train", "test"))
+    model, test = lm.NgramLM.fit(train), test[:500]
+    # From KenLM and the authors' decoder.
+    for (beam_size, future_cost), expected in {(1, False): 12.5, (10, True): 33.5, (64, True): 35.5}.items():
+        answers = words.order_words(test, model, beam_size=beam_size, future_cost=future_cost)
+        assert words.bleu(words.evaluate(answers, test, tokenize="none")).value == pytest.approx(expected, abs=0.15)
+    assert sum(lm.sentence_scores(model, answers)) / 500 / 2.302585 == pytest.approx(-40.747, abs=1e-3)
+
+
+def test_bleu_is_sacrebleus(tagged):
+    references = [sentence.words for sentence in tagged]
+    answers = [words[2:] + words[:2] for words in references]
+    expected = sacrebleu.corpus_bleu(
+        list(map(" ".join, answers)), [list(map(" ".join, references))], lowercase=True, force=True
+    )
+    records = words.evaluate(answers, references)
+    assert words.bleu(records).value == pytest.approx(expected.score)
+    assert "case:lc" in records.attrs["signature"]
+    assert words.bleu_difference(words.evaluate(references, references), records).value == pytest.approx(
+        100 - expected.score
+    )
+
+
+def test_the_papers_preprocessing(tagged):
+    sentence = data.Tagged(["Ada", "sold", "12", "gondolas", "<np>", "3rd"], noun_phrases=[(0, 1), (2, 4)])
+    task = words.Task.as_in_the_paper(tagged, noun_phrases=True)
+    assert task.bag(sentence) == [
+        ("<np>", "UNK", "</np>"),
+        ("sold",),
+        ("<np>", "N", "unk", "</np>"),
+        ("\\<np>",),
+        ("N",),
+    ]
+    refills = {tuple(task.restore(task.tokens(sentence), sentence, seed)) for seed in range(20)}
+    assert refills == {tuple(sentence.words), ("Ada", "sold", "3rd", "gondolas", "<np>", "12")}
+
+
+def test_the_oracle():
+    left, right = transitions.LEFT, transitions.RIGHT
+    assert syntactic.oracle([1, 2, -1, 4, 2], range(5)) == [0, 1, left, 2, left, 3, 4, left, right]
+    assert syntactic.oracle([2, 3, -1, 2], range(4)) is None
+
+
+@pytest.mark.parametrize(("noun_phrases", "use_tags"), [(False, False), (True, True)])
+def test_the_linearizer_learns_a_toy_grammar_without_seeing_the_gold_order(tagged, noun_phrases, use_tags):
+    task, test = words.Task.as_in_the_paper(tagged, noun_phrases), tagged[-30:]
+    model = words.SyntacticLinearizer(task, use_tags=use_tags, beam_size=8)
+    before = words.bleu(words.evaluate(model(test), [s.words for s in test]))
+    after = words.bleu(words.evaluate(model.fit(tagged[:-30], epochs=4)(test), [s.words for s in test]))
+    assert after.low > max(before.high, 60)
+    if not noun_phrases:
+        assert model([data.Tagged(random.Random(0).sample(s.words, len(s.words))) for s in test]) == model(test)
