@@ -5,8 +5,9 @@ Every other corpus is downloaded: see docs/data.md.
 """
 
 from reorderlib.data.corpora import CORPORA, check, load, load_tagged, recall
+from reorderlib.data.pairs import Pair, lmvlm_labels, load_pairs
 from reorderlib.data.prose import wsj_layout
-from reorderlib.data.splits import cut, split
+from reorderlib.data.splits import cut, passages, split
 from reorderlib.data.syntax import tagged_documents
 from reorderlib.data.text import detokenize, split_sentences, tokenize
 from reorderlib.data.trees import Tagged
@@ -15,12 +16,16 @@ from reorderlib.documents import Document, render
 __all__ = [
     "CORPORA",
     "Document",
+    "Pair",
     "Tagged",
     "check",
     "cut",
     "detokenize",
+    "lmvlm_labels",
     "load",
+    "load_pairs",
     "load_tagged",
+    "passages",
     "recall",
     "render",
     "split",

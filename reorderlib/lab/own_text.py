@@ -72,6 +72,24 @@ def _order(args: argparse.Namespace) -> int:
     return 0
 
 
+def _score(args: argparse.Namespace) -> int:
+    documents = _documents(args)
+    from reorderlib import lm, pretrained, storage
+
+    if (Path(args.model) / storage.MODEL_FILE).exists():
+        from reorderlib.coherence import CoherenceModel
+
+        scorer = CoherenceModel.load(args.model)
+    else:
+        masked = pretrained.load_tokenizer(args.model).mask_token_id is not None
+        scorer = (lm.MaskedScorer if masked else lm.CausalScorer)(args.model)
+    print("Higher is more coherent. Scores only compare versions of one text under one model.", file=sys.stderr)
+    for document, score in zip(documents, scorer(documents), strict=True):
+        row = {"id": document.id, "score": None if math.isnan(score) else score}
+        print(json.dumps(row) if args.json else f"{score:.4f}\t{document.id}")
+    return 0
+
+
 def _slots(value: Any) -> list[Any]:
     """An order as a list, or as Re-BART's string of slots. What is no numeral stays as it is, and is invalid."""
     items = value.split() if isinstance(value, str) else value if isinstance(value, list) else [value]
@@ -132,4 +150,6 @@ def add_commands(commands: Any) -> None:
     order.add_argument("--model", metavar="FOLDER", help="a saved Re-BART (default: the one that notebook 10 kept)")
     order.add_argument("--profile", help="whose default model to use")
     order.add_argument("--beam-size", type=int, default=4, metavar="K", help="default: 4")
+    score = add("score", _score, "give each document a coherence score; scores only compare", list(_READING))
+    score.add_argument("--model", required=True, help="a saved CoherenceModel, or a language model's name or folder")
     add("evaluate", _evaluate, "score predicted orders against gold ones (JSON lines)", ["encoding"])

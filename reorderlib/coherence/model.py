@@ -1,0 +1,53 @@
+"""The coherence model: an encoder and a linear score, with no architecture of its own."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from reorderlib import devices, scorers, training
+from reorderlib.coherence.objectives import Learner, Objective
+from reorderlib.data import Pair
+from reorderlib.documents import Documents, sentence_lists
+from reorderlib.lm.encoder import EncoderScorer
+
+
+def evaluate(scorer: scorers.Scorer, pairs: Sequence[Pair]) -> pd.DataFrame:
+    """A record per pair: `id, pos, neg` (the scores), `outcome`, and `correct`, which a tie is not."""
+    records = scorers.compare(scorer, [(pair.pos, pair.neg) for pair in pairs])
+    records.insert(0, "id", [pair.id for pair in pairs])
+    return records.rename(columns={"first": "pos", "second": "neg"})
+
+
+class CoherenceModel(EncoderScorer):
+    """A scorer that learns from coherent documents alone, by making its own negatives."""
+
+    KIND = "coherence"
+
+    def fit(
+        self,
+        documents: Documents,
+        recipe: training.Recipe,
+        objective: Objective = Objective(),
+        *,
+        dev: Sequence[Pair] = (),
+        checkpoint: str | Path | None = None,
+    ) -> pd.DataFrame:
+        """Train, and return the learning curve. A checkpoint holds the queue and the mined negatives too."""
+        examples = sentence_lists(documents)
+        if stuck := sum(len(set(sentences)) < 2 for sentences in examples):
+            raise ValueError(f"{stuck} training documents have no negative: each needs two different sentences")
+        length = dict(zip(map(id, examples), map(len, self.tokens(examples, notice=True)), strict=True))
+
+        def dev_scores() -> dict[str, float]:
+            with devices.autocast(recipe.precision):
+                return {"accuracy": float(evaluate(self, dev)["correct"].mean())}
+
+        return training.train(
+            Learner(self, objective, examples, recipe),
+            examples,
+            recipe,
+            length=lambda sentences: length[id(sentences)],
+            evaluate=dev_scores if dev else None,
+            checkpoint=checkpoint,
+        )

@@ -1,0 +1,91 @@
+"""Test sets of paired texts, in which one side is the more coherent."""
+
+import io
+import itertools
+import pickle
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn
+
+from reorderlib.data import decoding, readers
+from reorderlib.data.corpora import existing_path
+from reorderlib.data.downloads import FILES, fetch
+from reorderlib.data.text import split_sentences
+
+_PICKLES = {
+    "insted-wiki": "insted-wiki/INSteD_intrusion_test_wikipedia.pkl",
+    "storycloze": "storycloze/StoryCloze.pkl",
+    "lmvlm": "lmvlm/LMvLM.pkl",
+}
+PAIR_SETS = [*_PICKLES, "probes", "summeval"]
+
+
+@dataclass(frozen=True)
+class Pair:
+    """`pos` is the better text, except in `lmvlm`. Pairs with one `id` share a source, and are resampled together."""
+
+    id: str
+    pos: list[str]
+    neg: list[str]
+
+
+class _PlainUnpickler(pickle.Unpickler):
+    """A pickle can run code only through the classes and functions that it names."""
+
+    def find_class(self, module: str, name: str) -> NoReturn:
+        raise pickle.UnpicklingError(f"it names {module}.{name}, and only plain lists, dicts and strings are read")
+
+
+def read_pickle(path: Path) -> Any:
+    """The plain data in a pickle."""
+    if path.stat().st_size > decoding.MAX_BYTES:
+        raise decoding.too_large(str(path))
+    try:
+        return _PlainUnpickler(io.BytesIO(path.read_bytes())).load()
+    except (pickle.UnpicklingError, EOFError, ValueError, IndexError, KeyError, TypeError) as error:
+        raise ValueError(f"{path} cannot be read as a pickle: {error}") from error
+
+
+def _pairs(path: Path, prefix: str = "") -> Iterator[Pair]:
+    """The authors' format: entries with `pos`, and `neg` or a list `negs`; pickled, or as JSON or JSON lines."""
+    if path.suffix.lower() in (".pkl", ".pickle"):
+        values = [read_pickle(path)]
+    else:
+        with path.open("rb") as stream:
+            values = [value for _, value in readers.json_values(decoding.read_text(stream, str(path)), str(path))]
+    for k, entry in enumerate(values[0] if len(values) == 1 and isinstance(values[0], list) else values):
+        entry = entry if isinstance(entry, dict) else {}
+        negatives = entry.get("negs", [entry.get("neg")])
+        texts = [entry.get("pos"), *(negatives if isinstance(negatives, list) and negatives else [None])]
+        if not all(isinstance(text, list) and all(isinstance(s, str) for s in text) for text in texts):
+            raise ValueError(
+                f"{path}, entry {k + 1}: expected `pos`, and `neg` or `negs`, each text a list of sentences"
+            )
+        yield from (Pair(f"{prefix}{k}", entry["pos"], negative) for negative in negatives)
+
+
+def _summeval() -> Iterator[Pair]:
+    """Every two summaries of one article that the experts rated differently for coherence."""
+    for article, entry in read_pickle(fetch("summeval/data.pkl")).items():
+        rated = [(s["scores"]["coherence"], split_sentences(s["sys_summ"])) for s in entry["sys_summs"].values()]
+        for (high, better), (low, worse) in itertools.permutations(rated, 2):
+            if high > low:
+                yield Pair(article, better, worse)
+
+
+def load_pairs(name_or_path: str | Path) -> list[Pair]:
+    """One of `PAIR_SETS`, or a file in the authors' format. A probe's ids begin with its name and a slash."""
+    if name_or_path == "summeval":
+        return list(_summeval())
+    if name_or_path == "probes":
+        files = {Path(f).stem.removeprefix("lingprobe_insted_"): f for f in FILES if f.startswith("probes/")}
+        return [pair for probe, file in files.items() for pair in _pairs(fetch(file), f"{probe}/")]
+    if name_or_path in _PICKLES:
+        return list(_pairs(fetch(_PICKLES[str(name_or_path)])))
+    return list(_pairs(existing_path(name_or_path, PAIR_SETS)))
+
+
+def lmvlm_labels() -> list[list[bool]]:
+    """For each of the three lists of crowd workers' labels, whether it prefers each pair's `pos`."""
+    return [[label == "0" for label in labels] for labels in read_pickle(fetch("lmvlm/LMvLM_Annotations.pkl"))]
