@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # ./run_all.sh [--profile P] [NUMBER...]   execute the notebooks (see --help)
 # ./run_all.sh --test | --lab | --setup    the tests, JupyterLab, or the set-up alone
-set -euo pipefail
+set -eo pipefail
 caller="$PWD"
 case "${REORDERLIB_DATA:-/}" in [/~]*) ;; *) export REORDERLIB_DATA="$caller/$REORDERLIB_DATA" ;; esac
 cd "$(dirname "$0")"
@@ -9,6 +9,7 @@ venv="$PWD/.venv"
 
 build() {
   conda=$(command -v micromamba || command -v mamba || command -v conda || true)
+  [ ! -f "$venv/pyvenv.cfg" ] || conda=  # pip made it, so pip updates it
   echo "Setting up .venv with ${conda:-venv and pip}. This takes a few minutes, once." >&2
   if [ -n "$conda" ]; then
     [ -d "$venv/conda-meta" ] && action=update || action=create

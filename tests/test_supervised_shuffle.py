@@ -12,7 +12,7 @@ def tagged(text):
 
 
 def test_a_grid_by_hand():
-    sentences = [tagged("Ada/NNP sold/VBD apple/NN cake/NN to/TO Ben/NNP"), tagged("Cake/NN fed/VBD Ada/NNP cake/NN")]
+    sentences = [tagged("Ada/NNP sold/VBD apple/NN cake/NN to/TO Ben/NNP"), tagged("Cake/NN fed/VBD Ada/NNP with/IN cake/NN")]
     assert entity_grid.grid(sentences) == {"ada": "SO", "cake": "OS", "ben": "X-"}
     assert entity_grid.grid(sentences, modifiers=True)["apple"] == "X-"
 

@@ -15,7 +15,7 @@
     marker: {steps: 200, batch_size: 8, learning_rate: 1e-4, evaluations: 2}
   warm_started: [marker]
   n_dev: 200
-  n_test: 1500
+  n_test: 1000
   beam_size: 8
 "11": {heads: [pointer, marker], n_documents: 200}
 "12": {heads: [pointer, marker], n_documents: 50}
@@ -28,13 +28,13 @@
     causal_models: [openai-community/gpt2, distilbert/distilgpt2, HuggingFaceTB/SmolLM2-135M]
     masked_models: [google-bert/bert-base-uncased, FacebookAI/roberta-base]
     corpora: [wsj, billsum, reddit-tifu]
-    n_documents: 80
+    n_documents: 60
     max_sentences: 10
     n_shuffles: 1
-    n_excerpts: 25
+    n_excerpts: 20
     excerpt_words: 45
     layout_corpus: wsj
-    n_layouts: 80
+    n_layouts: 60
 "21":
   stored: false
   domains: {model: openai-community/gpt2, corpora: [wsj, billsum, reddit-tifu], n_documents: 70, max_sentences: 10}

@@ -19,10 +19,9 @@ from matplotlib.figure import Figure
 
 from reorderlib import __version__, storage
 from reorderlib.errors import Unavailable
-from reorderlib.lab import plots, ranks, tables, workspace
+from reorderlib.lab import plots, profiles, ranks, tables, workspace
 
 SCORE_COLUMNS = ["task", "dataset", "system", "metric", "value", "low", "high", "n"]
-_PLAIN = (str, int, float, bool, list, dict, type(None))
 
 
 class _Notices(logging.Handler):
@@ -58,8 +57,8 @@ class Notebook:
     def __init__(self, number: str, namespace: Mapping[str, Any]) -> None:
         self.number, self.profile, self.root = number, namespace["profile"], workspace.root()
         self.folder = self.root / "figures" / self.profile
-        public = {k: v for k, v in namespace.items() if k[0].islower() and isinstance(v, _PLAIN)}
-        self._parameters = json.loads(json.dumps(public, default=lambda _: None, skipkeys=True))
+        files = self.root.glob(f"notebooks/{number}_*.ipynb")
+        self._parameters = {name: namespace[name] for file in files for name in profiles.read_job(file).defaults}
         self._captions: dict[str, str] = {}
         self._scores = pd.DataFrame(columns=SCORE_COLUMNS)
         plots.use_style()
@@ -71,7 +70,8 @@ class Notebook:
         if ranks.rank() == 0:
             action()
             settings = {"parameters": self._parameters, "setup": _setup(), "captions": self._captions}
-            storage.write_text(self.folder / f"{self.number}_settings.json", json.dumps(settings, indent=1) + "\n")
+            text = json.dumps(settings, indent=1, default=str)
+            storage.write_text(self.folder / f"{self.number}_settings.json", text + "\n")
         ranks.from_first(None)
 
     def _source(self, stored: bool) -> str:

@@ -76,7 +76,8 @@ def _yaml(text: str, where: str) -> Any:
         raise ValueError(f"{where} is not valid YAML: {' '.join(str(error).split())}") from error
 
 
-def _job(path: Path) -> Job:
+def read_job(path: Path) -> Job:
+    """A notebook with its own parameters."""
     notebook, defaults = nbformat.read(path, as_version=4), {}
     for cell in notebook.cells:
         for statement in ast.parse(cell.source).body if "parameters" in cell.metadata.get("tags", []) else []:
@@ -99,7 +100,7 @@ def plan(root: Path, profile: str, numbers: Sequence[str] = (), overrides: Seque
     if profile not in files:
         raise ValueError(f"there is no profile {profile!r}{_hint(profile, files)}")
     jobs: dict[str, Job] = {}
-    for job in map(_job, sorted((root / "notebooks").glob("[0-9][0-9]_*.ipynb"))):
+    for job in map(read_job, sorted((root / "notebooks").glob("[0-9][0-9]_*.ipynb"))):
         if jobs.setdefault(job.number, job) is not job:
             raise ValueError(f"{job.path.name} and {jobs[job.number].path.name} have the same number; renumber one")
         job.set("profile", profile, "every notebook needs it")
