@@ -18,6 +18,29 @@
 "13": {heads: [pointer, marker]}
 "14": {heads: [pointer, marker], fewest_documents: 1}
 "15": {n_documents: 3}
+"16":
+  stored: false
+  backbones: ["tiny:bart", "tiny:t5"]
+  corpus: sample
+  lengths: [3, 3]
+  recipe: &brief {steps: 2, batch_size: 4, evaluations: 1}
+  n_dev: 2
+  n_test: 6
+  precision: float32
+"17": {stored: false, backbone: "tiny:bart", corpus: sample, lengths: [3, 3], recipe: *brief, n_dev: 2, precision: float32}
+"18":
+  stored: false
+  backbone: "tiny:bart"
+  corpora: [sample, sample-trees]
+  own_downloads: [arxiv]
+  lengths: [2, 4]
+  settings: {head: pointer, max_sentence_tokens: 12}
+  recipe: *brief
+  encoder: "tiny:bert"
+  baseline_corpora: [sample]
+  baseline_recipes: {B-TSort: *brief, RankTxNet: *brief, HAN: *brief}
+  precision: float32
+"19": {stored: false, precision: float32}
 "20":
   model: "tiny:gpt2"
   corpora: [sample]
@@ -57,12 +80,63 @@
 "31":
   corpus: sample-trees
   extra_corpus: sample
+  n_test: 16
   beams: [1, 4]
-  lstm: {size: 16}
-  recipe: &lstm_recipe {steps: 4, batch_size: 8, evaluations: 2}
-  lstm_runs: [WORDS, WORDS+BNPs, "WORDS, extra text"]
-  lstm_beams: [1, 4]
+  usual_beam: 4
+  lstm: {size: 8}
+  recipe: *brief
+  precision: float32
+  stored: false
+  grid_lstm: {size: 16}
+  grid_recipe: *brief
   n_lstm_test: 8
   second_corpus: sample
-  second_recipe: *lstm_recipe
+  second_lstm: {size: 16}
+  second_recipe: *brief
+"32":
+  stored: false
+  corpus: sample-trees
+  n_test: 12
+  beam_size: 4
+  epochs: 1
+  lstm: {size: 16}
+  recipe: *brief
+  model: "tiny:gpt2"
+  model_beam: 2
+  n_model_test: 4
   precision: float32
+"40":
+  encoder: "tiny:bert"
+  corpus: sample
+  recipe: {steps: 4, batch_size: 2, evaluations: 2}
+  carry_on: *brief
+  objective: &objective {n_negatives: 2, n_ranked: 3, mine_every: 1, queue_size: 8, momentum: 0.9}
+  n_watched: 2
+  precision: float32
+  stored: false
+  compared_objective: *objective
+  larger_encoder: "tiny:xlnet"
+  larger_recipe: {batch_size: 2, evaluations: 1}
+  larger_steps: {pairwise: 2, contrastive: 2, full: 2}
+"41":
+  stored: false
+  permuted_corpus: sample-trees
+  pair_sets: [sample-pairs]
+  downstream: [sample-pairs]
+  n_pairs: 6
+  n_costly: 4
+  corpora: [sample, sample-trees]
+  encoder: "tiny:bert"
+  causal_models: ["tiny:gpt2", "tiny:llama"]
+  lcd_model: "tiny:gpt2"
+  recipe: *brief
+  baseline_recipe: *brief
+  precision: float32
+"42":
+  stored: false
+  corpus: sample
+  sweeps: {n_ranked: [2, 6], momentum: [0.9, 0.99], queue_size: [4, 32]}
+  seeds: [0, 1]
+  recipe: *brief
+  precision: float32
+"50": {language_model: "tiny:gpt2", n_documents: 4, recipe: *brief, precision: float32}

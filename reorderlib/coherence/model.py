@@ -1,14 +1,15 @@
 """The coherence model: an encoder and a linear score, with no architecture of its own."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from reorderlib import devices, scorers, training
+from reorderlib.coherence.negatives import trainable_documents
 from reorderlib.coherence.objectives import Learner, Objective
 from reorderlib.data import Pair
-from reorderlib.documents import Documents, sentence_lists
+from reorderlib.documents import Documents
 from reorderlib.lm.encoder import EncoderScorer
 
 
@@ -31,17 +32,19 @@ class CoherenceModel(EncoderScorer):
         objective: Objective = Objective(),
         *,
         dev: Sequence[Pair] = (),
+        watch: Callable[[], dict[str, float]] = dict,
         checkpoint: str | Path | None = None,
     ) -> pd.DataFrame:
-        """Train, and return the learning curve. A checkpoint holds the queue and the mined negatives too."""
-        examples = sentence_lists(documents)
-        if stuck := sum(len(set(sentences)) < 2 for sentences in examples):
-            raise ValueError(f"{stuck} training documents have no negative: each needs two different sentences")
+        """Train, and return the learning curve, with whatever `watch` measures beside each dev accuracy.
+
+        A checkpoint holds the queue and the mined negatives too.
+        """
+        examples = trainable_documents(documents)
         length = dict(zip(map(id, examples), map(len, self.tokens(examples, notice=True)), strict=True))
 
         def dev_scores() -> dict[str, float]:
             with devices.autocast(recipe.precision):
-                return {"accuracy": float(evaluate(self, dev)["correct"].mean())}
+                return {"accuracy": float(evaluate(self, dev)["correct"].mean()), **watch()}
 
         return training.train(
             Learner(self, objective, examples, recipe),

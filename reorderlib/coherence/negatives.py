@@ -1,13 +1,32 @@
 """Incoherent versions of a document: its sentences permuted, or one of them replaced by an intruder."""
 
 import random
+import re
 from collections.abc import Sequence
 
 from reorderlib import permutations, seeds
 from reorderlib.data import Pair
-from reorderlib.documents import Documents, as_documents
+from reorderlib.documents import Document, Documents, as_documents, sentence_lists
 
 KINDS = ("permuted", "intruded")
+
+
+def trainable_documents(documents: Documents) -> list[list[str]]:
+    """Each document's sentences, provided that every document has a negative."""
+    examples = sentence_lists(documents)
+    if stuck := sum(not permutations.distinct_shuffles(sentences, 1, 0) for sentences in examples):
+        raise ValueError(f"{stuck} training documents have no negative: each needs two different sentences")
+    return examples
+
+
+def unseen(documents: Documents, tested: Documents) -> list[Document]:
+    """The documents that share no sentence with a test text, whatever its case, spacing and punctuation."""
+
+    def plain(document: Document) -> set[str]:
+        return {re.sub(r"\W+", "", sentence.casefold()) for sentence in document.sentences} - {""}
+
+    seen = set[str]().union(*map(plain, as_documents(tested)))
+    return [document for document in as_documents(documents) if seen.isdisjoint(plain(document))]
 
 
 def permuted(sentences: Sequence[str], count: int, seed: int) -> list[list[str]]:

@@ -110,7 +110,7 @@ def _take_from_conda_forge() -> bool:
     conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), os.environ.get("MAMBA_EXE"))
     if not conda:
         return False
-    log.warning("NLTK's download failed. Trying conda-forge: 0.5 GB to fetch, and 4 GB of disk for a few minutes.")
+    log.warning("NLTK's download failed. Trying conda-forge, once: about 5 minutes, with 4 GB of temporary files.")
     cache_folder().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=cache_folder()) as scratch:
         command = [conda, "create", "--yes", "--quiet", "--no-deps", "--prefix", f"{scratch}/env"]

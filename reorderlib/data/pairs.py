@@ -18,7 +18,7 @@ _PICKLES = {
     "storycloze": "storycloze/StoryCloze.pkl",
     "lmvlm": "lmvlm/LMvLM.pkl",
 }
-PAIR_SETS = [*_PICKLES, "probes", "summeval"]
+PAIR_SETS = [*_PICKLES, "probes", "summeval", "sample-pairs"]
 
 
 @dataclass(frozen=True)
@@ -78,6 +78,8 @@ def load_pairs(name_or_path: str | Path) -> list[Pair]:
     """One of `PAIR_SETS`, or a file in the authors' format. A probe's ids begin with its name and a slash."""
     if name_or_path == "summeval":
         return list(_summeval())
+    if name_or_path == "sample-pairs":  # model-written, in the manner of StoryCloze
+        return list(_pairs(Path(__file__).with_name("sample-pairs.jsonl")))
     if name_or_path == "probes":
         files = {Path(f).stem.removeprefix("lingprobe_insted_"): f for f in FILES if f.startswith("probes/")}
         return [pair for probe, file in files.items() for pair in _pairs(fetch(file), f"{probe}/")]

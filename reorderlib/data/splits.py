@@ -53,7 +53,9 @@ def cut(documents: Documents, shortest: int, longest: int, *, spread: bool = Fal
     kept = [document for document in as_documents(documents) if len(document) >= shortest]
     limits = [longest] * len(kept)
     if spread:
-        ranked = sorted(range(len(kept)), key=lambda i: (min(len(kept[i]), longest), seeds.derive(seed, kept[i].id)))
+        # Ties are broken independently of a split's order, so that its first documents have every length too.
+        ranks = [(min(len(document), longest), seeds.derive(seed, "cut", document.id)) for document in kept]
+        ranked = sorted(range(len(kept)), key=ranks.__getitem__)
         for rank, i in enumerate(ranked):
             limits[i] = shortest + rank * (longest - shortest + 1) // len(kept)
     return [Document(document.id, document.sentences[:limit]) for document, limit in zip(kept, limits, strict=True)]

@@ -46,7 +46,7 @@ def _fetch(args: argparse.Namespace) -> int:
     for name in () if args.corpora else downloads.NLTK_CORPORA:
         downloads.nltk_corpus(name)
     for name in args.corpora:
-        data.check(name)
+        (data.load_pairs if name in data.pairs.PAIR_SETS else data.check)(name)
     print("The corpora are ready.")
     return 0
 

@@ -73,16 +73,16 @@ def _order(args: argparse.Namespace) -> int:
 
 
 def _score(args: argparse.Namespace) -> int:
-    documents = _documents(args)
+    documents, model = _documents(args), args.model or _trained("coherence", "40", args.profile)
     from reorderlib import lm, pretrained, storage
 
-    if (Path(args.model) / storage.MODEL_FILE).exists():
+    if (Path(model) / storage.MODEL_FILE).exists():
         from reorderlib.coherence import CoherenceModel
 
-        scorer = CoherenceModel.load(args.model)
+        scorer = CoherenceModel.load(model)
     else:
-        masked = pretrained.load_tokenizer(args.model).mask_token_id is not None
-        scorer = (lm.MaskedScorer if masked else lm.CausalScorer)(args.model)
+        masked = pretrained.load_tokenizer(model).mask_token_id is not None
+        scorer = (lm.MaskedScorer if masked else lm.CausalScorer)(model)
     print("Higher is more coherent. Scores only compare versions of one text under one model.", file=sys.stderr)
     for document, score in zip(documents, scorer(documents), strict=True):
         row = {"id": document.id, "score": None if math.isnan(score) else score}
@@ -151,5 +151,6 @@ def add_commands(commands: Any) -> None:
     order.add_argument("--profile", help="whose default model to use")
     order.add_argument("--beam-size", type=int, default=4, metavar="K", help="default: 4")
     score = add("score", _score, "give each document a coherence score; scores only compare", list(_READING))
-    score.add_argument("--model", required=True, help="a saved CoherenceModel, or a language model's name or folder")
+    score.add_argument("--model", help="a saved CoherenceModel (default: notebook 40's), or a language model")
+    score.add_argument("--profile", help="whose default model to use")
     add("evaluate", _evaluate, "score predicted orders against gold ones (JSON lines)", ["encoding"])

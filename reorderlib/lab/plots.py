@@ -64,7 +64,7 @@ def bars(ax: Axes, summary: pd.DataFrame, x: str, hue: str | None = None, *, hor
 
 def chance(ax: Axes, level: Any, x: Any = None, *, label: str = "chance", vertical: bool = False) -> None:
     """The dashed line that a model must beat: one level, or one for each `x`."""
-    look: dict[str, Any] = {"color": "0.35", "linestyle": "--", "linewidth": 1, "label": label}
+    look: dict[str, Any] = {"color": "0.2", "linestyle": "--", "linewidth": 1.2, "label": label, "zorder": 3}
     if x is not None:
         ax.plot(x, level, **look)
     else:

@@ -13,6 +13,7 @@ import nbformat
 import yaml
 
 _CORPUS_PARAMETER = re.compile(r"(^|_)(corpus|corpora)$")
+_PAIRS_PARAMETER = re.compile(r"(^|_)pair_sets?$")
 _MODEL_PARAMETER = re.compile(r"(^|_)(backbone|model|encoder)s?$")
 
 
@@ -37,6 +38,12 @@ class Job:
     def number(self) -> str:
         return self.path.name.partition("_")[0]
 
+    @property
+    def idle(self) -> list[str]:
+        """The parameters below `stored` describe the stored run, and do nothing while it is true."""
+        names, stored = list(self.defaults), {**self.defaults, **self.parameters}.get("stored")
+        return names[names.index("stored") + 1 :] if stored else []
+
     def set(self, name: str, value: Any, where: str) -> None:
         """Set a parameter, refusing a name that the notebook lacks or a value of another kind."""
         if name not in self.defaults:
@@ -47,10 +54,10 @@ class Job:
             raise ValueError(f"{where}: {name} takes a {type(default).__name__} such as {default!r}, not {value!r}")
         self.parameters[name] = value
 
-    def inputs(self) -> tuple[list[str], list[str]]:
-        """The corpora and the models that the parameters name."""
-        values = {**self.defaults, **self.parameters}
-        return list(_named(values, _CORPUS_PARAMETER)), list(_named(values, _MODEL_PARAMETER))
+    def inputs(self) -> tuple[list[str], ...]:
+        """The corpora, the sets of pairs and the models that the parameters name."""
+        values = {name: value for name, value in (self.defaults | self.parameters).items() if name not in self.idle}
+        return tuple(list(_named(values, kind)) for kind in (_CORPUS_PARAMETER, _PAIRS_PARAMETER, _MODEL_PARAMETER))
 
 
 def _named(value: Any, pattern: re.Pattern[str], matched: bool = False) -> Iterator[str]:
@@ -115,23 +122,31 @@ def plan(root: Path, profile: str, numbers: Sequence[str] = (), overrides: Seque
             find(number, files[profile].name).set(name, value, files[profile].name)
 
     wanted = {find(number, "reorderlib run").number for number in numbers} or set(jobs)
-    for job in reversed(jobs.values()):
-        if job.number in wanted:
+    changes = [_parse(override) for override in overrides]
+    takers: dict[str, list[Job]] = {override: [] for override in overrides}
+    for job in (job for job in reversed(jobs.values()) if job.number in wanted):
+        for override, (number, name, text) in zip(overrides, changes, strict=True):
+            if find(number, "--set") is job if number else name in job.defaults:
+                value = text if isinstance(job.defaults.get(name), str) else _yaml(text, f"--set {override}")
+                job.set(name, _absolute(value), f"--set {override}")
+                takers[override].append(job)
+        if not job.idle:  # stored records need no other notebook's models
             wanted |= {find(number, job.path.name).number for number in job.needs}
     chosen = [job for job in jobs.values() if job.number in wanted]
 
-    for override in overrides:
-        if not (found := re.fullmatch(r"(?:(\d+)\.)?(\w+)=(.*)", override, re.DOTALL)) or found[2] == "profile":
-            raise ValueError(f"--set {override}: write name=value or 10.name=value; for a profile use --profile")
-        number, name, text = found.groups()
-        targets = [find(number, "--set")] if number else [job for job in chosen if name in job.defaults]
-        if not targets or targets[0] not in chosen:
+    for override, (_, name, _) in zip(overrides, changes, strict=True):
+        if not takers[override]:
             known = {name for job in chosen for name in job.defaults}
             raise ValueError(f"--set {override}: no notebook of this run takes it{_hint(name, known)}")
-        for job in targets:
-            value = text if isinstance(job.defaults.get(name), str) else _yaml(text, f"--set {override}")
-            job.set(name, _absolute(value), f"--set {override}")
+        if all(name in job.idle for job in takers[override]):
+            raise ValueError(f"--set {override} does nothing while stored records are read: add --set stored=false")
     return chosen
+
+
+def _parse(override: str) -> tuple[str, ...]:
+    if not (found := re.fullmatch(r"(?:(\d+)\.)?(\w+)=(.*)", override, re.DOTALL)) or found[2] == "profile":
+        raise ValueError(f"--set {override}: write name=value or 10.name=value; for a profile use --profile")
+    return found.groups()
 
 
 def _absolute(value: Any) -> Any:

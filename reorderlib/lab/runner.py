@@ -30,8 +30,10 @@ LOG_SECONDS = 30  # between progress lines, when the output is not a terminal
 def check_inputs(jobs: Sequence[Job]) -> None:
     """Fetch every corpus and model that the run names, and report all that are missing at once."""
     wanted: dict[tuple[Callable[[str], object], str], None] = {}
-    for corpora, models in (job.inputs() for job in jobs):
-        wanted |= dict.fromkeys([(data.check, name) for name in corpora] + [(pretrained.locate, m) for m in models])
+    finders: list[Callable[[str], object]] = [data.check, data.load_pairs, pretrained.locate]
+    for job in jobs:
+        for find, names in zip(finders, job.inputs(), strict=True):
+            wanted |= dict.fromkeys((find, name) for name in names)
     problems = []
     for find, name in wanted:
         try:

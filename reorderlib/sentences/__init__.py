@@ -1,19 +1,28 @@
 """Sentence ordering with Re-BART (Basu Roy Chowdhury, Brahman and Chaturvedi, EMNLP 2021).
 
-Start reading at `rebart.py`.
+Start reading at `rebart.py`. `text_to_text.py`, `btsort.py`, `ranktxnet.py` and `han.py` are what it is compared with.
 """
 
-from reorderlib.sentences.baselines import input_order, random_order
+from reorderlib.sentences.baselines import chance, input_order, random_order
+from reorderlib.sentences.btsort import BTSort
 from reorderlib.sentences.evaluation import Orderer, evaluate, invalid_rate
-from reorderlib.sentences.inspection import cross_attention, decode_freely
+from reorderlib.sentences.han import HAN
+from reorderlib.sentences.inspection import cross_attention, decode_freely, sentence_vectors
+from reorderlib.sentences.ranktxnet import RankTxNet
 from reorderlib.sentences.rebart import ReBart
 from reorderlib.sentences.settings import RELEASED_SETTINGS, Settings, released_recipe
+from reorderlib.sentences.text_to_text import TextToText
 
 __all__ = [
+    "HAN",
     "RELEASED_SETTINGS",
+    "BTSort",
     "Orderer",
+    "RankTxNet",
     "ReBart",
     "Settings",
+    "TextToText",
+    "chance",
     "cross_attention",
     "decode_freely",
     "evaluate",
@@ -21,4 +30,5 @@ __all__ = [
     "invalid_rate",
     "random_order",
     "released_recipe",
+    "sentence_vectors",
 ]

@@ -41,6 +41,18 @@ def cross_attention(model: ReBart, sentences: list[str]) -> Attention:
 
 
 @torch.no_grad()
+def sentence_vectors(model: ReBart, documents: Documents) -> list[np.ndarray]:
+    """For each document, [slots, width]: the mean of each sentence's encoder states."""
+
+    def encode(inputs: list[Input]) -> list[np.ndarray]:
+        vectors = model.encode(inputs).sentences.cpu().numpy()
+        return [rows[: len(marked.numerals)] for rows, marked in zip(vectors, inputs, strict=True)]
+
+    inputs = model.marking.all(sentence_lists(documents))
+    return devices.map_batches(encode, inputs, lambda x: len(x.ids), TOKEN_BUDGET, "encoding")
+
+
+@torch.no_grad()
 def decode_freely(model: ReBart, documents: Documents) -> list[list[int]]:
     """Greedy decoding over the whole vocabulary, as the authors decode.
 

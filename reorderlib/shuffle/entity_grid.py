@@ -16,7 +16,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from reorderlib import permutations, seeds
-from reorderlib.data import Tagged
+from reorderlib.data import Tagged, tokenize
 from reorderlib.documents import Documents, sentence_lists
 
 ROLES = "SOX-"  # in order of precedence, for an entity that a sentence mentions twice
@@ -46,13 +46,21 @@ def grid(sentences: list[Tagged], modifiers: bool = False) -> dict[str, str]:
 
 
 class _GridScorer:
-    def __init__(self, annotated: Iterable[Tagged]) -> None:
-        self.annotation = {sentence.text: sentence for sentence in annotated}
+    """With `guess_tags`, a word of any other sentence gets its commonest tag in `annotated`, or else is a noun."""
+
+    def __init__(self, annotated: Iterable[Tagged], *, guess_tags: bool = False) -> None:
+        self.annotation, self.guess_tags = {sentence.text: sentence for sentence in annotated}, guess_tags
+        counts = Counter(pair for s in self.annotation.values() for pair in zip(s.words, s.tags, strict=False))
+        self._usual_tag = dict(pair for pair, _ in reversed(counts.most_common()))
+
+    def _guess(self, sentence: str) -> Tagged:
+        if not self.guess_tags:
+            raise ValueError(f"an entity grid needs tags or guess_tags=True, and was given none for {sentence[:60]!r}")
+        words = tokenize(sentence)
+        return Tagged(words, [self._usual_tag.get(word, "NNP" if word.istitle() else "NN") for word in words])
 
     def _look_up(self, sentences: list[str]) -> list[Tagged]:
-        if unknown := [sentence for sentence in sentences if sentence not in self.annotation]:
-            raise ValueError(f"an entity grid needs tags, and was given none for {unknown[0][:60]!r}")
-        return [self.annotation[sentence] for sentence in sentences]
+        return [self.annotation.get(sentence) or self._guess(sentence) for sentence in sentences]
 
 
 class EntityGrid(_GridScorer):

@@ -1,0 +1,61 @@
+"""Vectors from a pretrained model that is not trained further: what the older baselines are built on."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from transformers import AutoModel
+
+from reorderlib import devices, pretrained
+
+TOKEN_BUDGET = 2048
+
+
+class FrozenVectors:
+    """A vector for each subword or sentence. It is no torch module, so checkpoints leave its weights out.
+
+    With `contextual`, a subword's vector is the model's last state; without, its input embedding alone.
+    """
+
+    def __init__(self, name: str | Path, *, contextual: bool, max_sentence_tokens: int = 128) -> None:
+        self.tokenizer = pretrained.load_tokenizer(name)
+        self.model = pretrained.load_model(AutoModel, name).to(devices.device()).eval().requires_grad_(False)
+        self.contextual, self.longest = contextual, max_sentence_tokens
+        self.embedding = self.model.get_input_embeddings()
+        self.size: int = self.embedding.embedding_dim
+        self._known: dict[str, torch.Tensor] = {}
+
+    def tokens(self, sentences: Sequence[str]) -> list[list[int]]:
+        """Each sentence's first subwords. An empty sentence gets one, so that it has a vector too."""
+        rows = pretrained.tokenize(self.tokenizer, [f" {sentence}" for sentence in sentences])
+        return [row[: self.longest] or [self.tokenizer.unk_token_id or 0] for row in rows]
+
+    def report_shortened(self, documents: Sequence[Sequence[str]]) -> None:
+        """Give notice of the documents that have a sentence too long to be read whole."""
+        rows = (pretrained.tokenize(self.tokenizer, [f" {s}" for s in sentences]) for sentences in documents)
+        if count := sum(any(len(row) > self.longest for row in document) for document in rows):
+            limit = f"{self.longest} tokens a sentence"
+            pretrained.log.warning(
+                f"Sentences were shortened in {count} of {len(documents)} documents (limit: {limit})."
+            )
+
+    def _means(self, rows: list[list[int]]) -> list[torch.Tensor]:
+        opening, closing = pretrained.special_ends(self.tokenizer) if self.contextual else ([], [])
+        ids, mask = devices.pad([[*opening, *row, *closing] for row in rows], 0, devices.device())
+        if self.contextual:
+            states = self.model(input_ids=ids, attention_mask=mask.long()).last_hidden_state.float()
+        else:
+            states = self.embedding(ids)
+        return list(((states * mask[:, :, None]).sum(1) / mask.sum(1, keepdim=True)).cpu())
+
+    @torch.no_grad()
+    def learn(self, sentences: Sequence[str]) -> None:
+        """Compute, once, the mean vector of each sentence."""
+        new = [sentence for sentence in dict.fromkeys(sentences) if sentence not in self._known]
+        found = devices.map_batches(self._means, self.tokens(new), len, TOKEN_BUDGET, "encoding")
+        self._known.update(zip(new, found, strict=True))
+
+    def __call__(self, sentences: Sequence[str]) -> torch.Tensor:
+        """The vectors of sentences that `learn` has seen."""
+        rows = [self._known[sentence] for sentence in sentences]
+        return (torch.stack(rows) if rows else torch.zeros(0, self.size)).to(devices.device())

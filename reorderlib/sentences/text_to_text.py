@@ -1,0 +1,130 @@
+"""The format that Re-BART is compared with: the decoder writes the whole text out again, in order."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+from scipy.optimize import linear_sum_assignment
+from torch.nn import functional as F
+from transformers import AutoModelForSeq2SeqLM, GenerationConfig
+
+from reorderlib import devices, pretrained, storage
+from reorderlib.data import split_sentences
+from reorderlib.documents import Documents, render, sentence_lists
+from reorderlib.sentences.trainable import TrainableOrderer, shuffled
+from reorderlib.training import Batch
+
+TOKEN_BUDGET = 2048
+SAME_SENTENCE = 0.5  # the least overlap at which a written sentence counts as a copy of an input sentence
+
+
+def _words(text: str) -> Counter[str]:
+    return Counter(re.findall(r"\w+", text.casefold()))
+
+
+def _overlaps(sentences: Sequence[str], text: str) -> np.ndarray:
+    """[written sentences, input sentences]: the Dice coefficient of their words."""
+    given, written = list(map(_words, sentences)), list(map(_words, split_sentences(text)))
+    rows = [[2 * (w & g).total() / max(w.total() + g.total(), 1) for g in given] for w in written]
+    return np.array(rows).reshape(len(written), len(given))
+
+
+def align(sentences: Sequence[str], text: str) -> list[int]:
+    """The order that a written text stands for, by optimal assignment. Sentences that it lacks go last, as they came."""
+    overlaps = _overlaps(sentences, text)
+    pairs = zip(*linear_sum_assignment(overlaps, maximize=True), strict=True)
+    order = [int(slot) for written, slot in pairs if overlaps[written, slot]]
+    return order + [slot for slot in range(len(sentences)) if slot not in order]
+
+
+def faults(sentences: Sequence[str], text: str) -> dict[str, int]:
+    """How many words and sentences a written text invents, drops and repeats."""
+    given, written, overlaps = _words(render(sentences)), _words(text), _overlaps(sentences, text)
+    invented = sum(count for word, count in written.items() if word not in given)
+    copies = overlaps >= SAME_SENTENCE
+    n_copies, matched = int(copies.any(1).sum()), int(copies[linear_sum_assignment(copies, maximize=True)].sum())
+    return {
+        "invented words": invented,
+        "dropped words": (given - written).total(),
+        "repeated words": (written - given).total() - invented,
+        "invented sentences": len(overlaps) - n_copies,
+        "dropped sentences": len(sentences) - matched,
+        "repeated sentences": n_copies - matched,
+    }
+
+
+class TextToText(TrainableOrderer):
+    """An orderer on any sequence-to-sequence model. Its embeddings stay frozen, as Re-BART's do by default."""
+
+    def __init__(self, backbone: str | Path, *, max_tokens: int = 1000, dropout: float | None = 0.0) -> None:
+        super().__init__()
+        self.settings = {"max_tokens": max_tokens, "dropout": dropout}
+        self.tokenizer, self.max_tokens = pretrained.load_tokenizer(backbone), max_tokens
+        self.backbone = pretrained.load_model(
+            AutoModelForSeq2SeqLM, backbone, dropout=dropout, attention=devices.training_attention()
+        )
+        self.backbone.get_input_embeddings().requires_grad_(False)
+        self.opening, self.closing = pretrained.special_ends(self.tokenizer)
+        config = self.backbone.config
+        # BART's own settings for generating are for summaries: they forbid any three words to recur.
+        self.backbone.generation_config = GenerationConfig(
+            **{name: getattr(config, name) for name in ("decoder_start_token_id", "eos_token_id", "pad_token_id")}
+        )
+        self.to(devices.device()).eval()
+
+    def _tokens(self, documents: Sequence[Sequence[str]], notice: bool = False) -> list[list[int]]:
+        wholes = [pretrained.tokenize(self.tokenizer, [f" {s}" for s in sentences]) for sentences in documents]
+        kept = [pretrained.shorten_evenly(w, self.max_tokens - len(self.opening + self.closing)) for w in wholes]
+        if notice:
+            pretrained.report_shortened(sum(map(list.__ne__, kept, wholes)), len(kept), self.max_tokens, None)
+        return [[*self.opening, *(token for sentence in text for token in sentence), *self.closing] for text in kept]
+
+    def lengths(self, documents: list[list[str]]) -> list[int]:
+        return list(map(len, self._tokens(documents, notice=True)))
+
+    def loss(self, batch: Batch) -> torch.Tensor:
+        """The negative log-probability of each token of the text in its true order."""
+        config, on = self.backbone.config, self.backbone.device
+        ids, mask = devices.pad(self._tokens(shuffled(batch)[0]), config.pad_token_id, on)
+        target, real = devices.pad(self._tokens([sentences for sentences, _ in batch]), config.pad_token_id, on)
+        fed = F.pad(target[:, :-1], (1, 0), value=config.decoder_start_token_id)
+        logits = self.backbone(input_ids=ids, attention_mask=mask, decoder_input_ids=fed, use_cache=False).logits
+        return F.cross_entropy(logits[real].float(), target[real], reduction="none")
+
+    @torch.no_grad()
+    def write(self, documents: Documents) -> list[str]:
+        """What the model writes for each document, greedily, in at most one and a half times its length."""
+
+        def generate(rows: list[list[int]]) -> list[str]:
+            config, limits = self.backbone.config, [min(3 * len(row) // 2, self.max_tokens + 8) for row in rows]
+            ids, mask = devices.pad(rows, config.pad_token_id, self.backbone.device)
+            fed = ids.new_tensor([[config.decoder_start_token_id, *self.opening]] * len(rows))
+            with pretrained.quiet():
+                found = self.backbone.generate(
+                    ids, attention_mask=mask, decoder_input_ids=fed, max_new_tokens=max(limits)
+                )
+            written = (tokens[:limit] for tokens, limit in zip(found[:, fed.shape[1] :], limits, strict=True))
+            return [self.tokenizer.decode(tokens, skip_special_tokens=True).strip() for tokens in written]
+
+        rows = self._tokens(sentence_lists(documents), notice=True)
+        return devices.map_batches(generate, rows, len, TOKEN_BUDGET, "writing")
+
+    def forward(self, documents: Documents) -> list[list[int]]:
+        """Each document's order."""
+        texts = sentence_lists(documents)
+        return list(map(align, texts, self.write(texts)))
+
+    def save(self, folder: str | Path) -> None:
+        """Write everything that `load` needs."""
+        with storage.saving_model(folder, "text-to-text", self.settings) as files, pretrained.quiet():
+            self.backbone.save_pretrained(files)
+            self.tokenizer.save_pretrained(files)
+
+    @classmethod
+    def load(cls, folder: str | Path) -> Self:
+        """A model that `save` wrote."""
+        return cls(folder, **storage.model_settings(folder, "text-to-text"))
