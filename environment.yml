@@ -15,8 +15,10 @@ dependencies:
   - ipywidgets=8.1.9
   - jinja2=3.1.6
   - jupyterlab=4.6.4
+  - latex2mathml=3.77.0
   - matplotlib-base=3.11.2
   - mypy=1.20.0
+  - nbconvert-core=7.17.2
   - nbformat=5.11.1
   - numba=0.68.0
   - numpy=2.5.4
@@ -24,6 +26,7 @@ dependencies:
   - papermill=2.7.0
   - pooch=1.9.0
   - pyarrow=25.0.0
+  - pygments=2.21.0
   - pytest=9.1.1
   - pytorch=2.13.0
   - pyyaml=6.0.3

@@ -9,7 +9,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reorderlib import coherence, permutations, sentences, stats
+from reorderlib import coherence, metrics, permutations, sentences, stats
 from reorderlib.lm.recurrent import BiLstm
 from reorderlib.sentences import btsort, ranktxnet, text_to_text
 from reorderlib.training import Recipe
@@ -103,3 +103,16 @@ def test_a_coherence_baseline_learns_and_batched_equals_single(make, texts):
     assert stats.bootstrap(coherence.evaluate(model, pairs).correct).low > 0.75
     odd = [texts[0], [], ["Alone."], ["", "Twice.", "Twice."]]
     assert model(odd) == pytest.approx([model([text])[0] for text in odd], abs=1e-4)
+
+
+def test_chance_is_the_mean_over_all_orders():
+    orders = {n: list(itertools.permutations(range(n))) for n in (2, 4)}
+    means = {
+        metric: [np.mean([metric(order, range(n)) for order in every]) for n, every in orders.items()]
+        for metric in (metrics.accuracy, metrics.perfect_match)
+    }
+    expected = {
+        "accuracy": np.average(means[metrics.accuracy], weights=[2, 4]),
+        "pmr": np.mean(means[metrics.perfect_match]),
+    }
+    assert sentences.chance(orders) == pytest.approx(expected | {"tau": 0})

@@ -139,3 +139,26 @@ def test_the_public_test_sets(corpora):
     more_words = [len(data.render(p.pos).split()) > len(data.render(p.neg).split()) for p in data.load_pairs("lmvlm")]
     assert metrics.krippendorff_alpha(data.lmvlm_labels()) == pytest.approx(0.838, abs=1e-3)
     assert metrics.krippendorff_alpha([*data.lmvlm_labels(), more_words]) == pytest.approx(0.468, abs=3e-3)
+
+
+def test_a_training_document_that_shares_a_sentence_with_a_test_is_left_out():
+    tested = [["The ferry left at noon.", "Nobody waved."]]
+    documents = [["It rained.", "the ferry  left at noon ."], ["It rained.", "The ferry left.", "..."]]
+    assert [document.sentences for document in coherence.unseen(documents, [*tested, ["..."]])] == documents[1:]
+
+
+def test_no_test_text_is_in_a_training_set(corpora):
+    tested = [text for pair in data.load_pairs("insted-wiki") for text in (pair.pos, pair.neg)]
+    tested += [document.sentences for split in ("dev", "test") for document in data.load("abc", split)]
+    known = {sentence for text in tested for sentence in text}
+    for corpus in ("abc", "wikipedia"):
+        passages = data.passages(data.load(corpus, "train"), 4, 6)
+        kept = coherence.unseen(passages, tested)
+        assert len(kept) > 0.8 * len(passages)
+        assert known.isdisjoint(sentence for document in kept for sentence in document.sentences)
+
+
+def test_what_is_watched_joins_the_learning_curve(texts):
+    model, pairs, calls = CoherenceModel("tiny:bert"), coherence.make_pairs(texts[:3]), iter([7, 8])
+    curve = model.fit(texts[:4], Recipe(2, 2, evaluations=2), dev=pairs, watch=lambda: {"call": next(calls)})
+    assert curve.call.tolist() == [7, 8]

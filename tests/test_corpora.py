@@ -126,6 +126,13 @@ def test_spreading_makes_lengths_equally_common():
     assert Counter(map(len, data.cut(documents, 3, 8, spread=True))) == dict.fromkeys(range(3, 9), 10)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_first_documents_of_a_spread_split_have_every_length(seed):
+    documents = [data.Document(str(i), [f"Sentence {k} of {i}." for k in range(9)]) for i in range(1200)]
+    test = data.split(documents, seed=seed)["test"]
+    assert set(map(len, data.cut(test, 3, 8, spread=True, seed=seed)[:50])) == set(range(3, 9))
+
+
 def test_a_mistyped_corpus_gets_a_suggestion():
     with pytest.raises(Unavailable, match="did you mean 'rocstories'"):
         data.load("rocstorys")

@@ -28,13 +28,21 @@ def test_committed_outputs_are_those_of_the_code(path):
 
 @pytest.mark.parametrize("profile", ["smoke", "quick", "full", "paper"])
 def test_every_profile_has_valid_parameters(profile):
-    from reorderlib import sentences, training
+    from reorderlib import coherence, sentences, training
 
     jobs = {job.number: {**job.defaults, **job.parameters} for job in profiles.plan(ROOT, profile)}
     assert len(jobs) == len(NOTEBOOKS)
     for head, recipe in [*jobs["10"]["recipes"].items(), *jobs["10"]["second_recipes"].items()]:
         assert training.Recipe(**recipe).steps > 0
         assert sentences.Settings(head, **jobs["10"]["settings"][head]).head == head
+    for number, parameters in jobs.items():
+        for name, value in parameters.items():
+            if name.endswith("recipe") or name == "carry_on":
+                assert training.Recipe(**{"steps": 1} | value).batch_size > 0, (number, name)
+            elif name.endswith("objective") or name == "base":
+                assert coherence.Objective("full", **value).n_ranked > 0
+            elif name == "settings" and number in ("16", "17", "18"):
+                assert sentences.Settings(**value).max_sentences >= parameters["lengths"][1]
 
 
 def test_the_stored_records_are_small_and_hold_no_text():

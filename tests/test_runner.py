@@ -14,8 +14,8 @@ from reorderlib.lab import cli, executed, profiles
 PARAMETERS = 'profile = "quick"\nsteps = 1\nrate = 0.1\nflag = True\ncorpus = "sample"\nmodel = ""'
 
 
-def write(workspace, name, *cells, needs=()):
-    cells = [new_code_cell(PARAMETERS, metadata={"tags": ["parameters"]}), *map(new_code_cell, cells)]
+def write(workspace, name, *cells, needs=(), parameters=PARAMETERS):
+    cells = [new_code_cell(parameters, metadata={"tags": ["parameters"]}), *map(new_code_cell, cells)]
     metadata = {"kernelspec": {"name": "python3", "display_name": "Python", "language": "python"}}
     notebook = new_notebook(cells=cells, metadata={**metadata, "reorderlib": {"needs": list(needs)}})
     nbformat.write(notebook, workspace / "notebooks" / f"{name}.ipynb")
@@ -75,6 +75,29 @@ def test_a_failure_names_notebook_cell_and_output(workspace, capsys, cell, messa
 
 
 @pytest.mark.slow
+def test_parameters_below_stored_are_idle_until_it_is_false(workspace):
+    write(workspace, "01_a")
+    write(workspace, "02_b", needs=["01"], parameters='profile = "quick"\nstored = True\ncorpus = "no such corpus"')
+    [job] = profiles.plan(workspace, "quick", ["2"])
+    assert job.inputs() == ([], [], [])
+    with pytest.raises(ValueError, match="add --set stored=false"):
+        profiles.plan(workspace, "quick", ["2"], ["corpus=sample"])
+    _, job = profiles.plan(workspace, "quick", ["2"], ["stored=false"])
+    assert job.inputs()[0] == ["no such corpus"]
+
+
+def test_a_notebook_without_its_stored_run_is_incomplete_and_the_run_goes_on(workspace, capsys):
+    start = 'from reorderlib import lab\nnb = lab.Notebook("01", globals())'
+    write(workspace, "01_a", start, 'nb.records("x", list, stored=True)', "print('never')")
+    write(workspace, "02_b", "print('reached')")
+    assert cli.main(["run", "--publish"]) == 0
+    assert "01_a: incomplete. The rest of notebook 01 draws on its `full` run" in capsys.readouterr().out
+    *_, stop, after = nbformat.read(workspace / "notebooks/01_a.ipynb", 4).cells
+    assert "--profile full 01" in stop.outputs[0].data["text/markdown"]
+    assert (after.outputs, after.execution_count) == ([], None)
+    assert "reached" in (workspace / "runs/quick/02_b.html").read_text(encoding="utf-8")
+
+
 def test_publishing_keeps_outputs_and_drops_timings(workspace):
     write(workspace, "01_a", "print(steps)")
     assert cli.main(["run", "--publish"]) == 0

@@ -12,7 +12,10 @@ def tagged(text):
 
 
 def test_a_grid_by_hand():
-    sentences = [tagged("Ada/NNP sold/VBD apple/NN cake/NN to/TO Ben/NNP"), tagged("Cake/NN fed/VBD Ada/NNP with/IN cake/NN")]
+    sentences = [
+        tagged("Ada/NNP sold/VBD apple/NN cake/NN to/TO Ben/NNP"),
+        tagged("Cake/NN fed/VBD Ada/NNP with/IN cake/NN"),
+    ]
     assert entity_grid.grid(sentences) == {"ada": "SO", "cake": "OS", "ben": "X-"}
     assert entity_grid.grid(sentences, modifiers=True)["apple"] == "X-"
 
@@ -53,3 +56,15 @@ def test_an_unpaired_difference_has_the_width_of_both_samples():
     gap = stats.unpaired_difference([0, 1] * 200, [0, 0, 0, 1] * 100)
     assert gap.value == 0.25
     assert gap.high - gap.low == pytest.approx(2 * 1.96 * ((0.25 + 0.1875) / 400) ** 0.5, rel=0.1)
+
+
+def test_guessed_tags_are_the_commonest_ones():
+    documents = data.load("sample-trees")
+    annotated = data.load_tagged("sample-trees")
+    scorer = entity_grid.EntityGrid(annotated, guess_tags=True).fit(documents[:12])
+    texts = ["The farmer sold Zorblat.", "The gizmo sold the farmer."]
+    by_hand = [
+        tagged("The/DT farmer/NN sold/VBD Zorblat/NNP ./."),
+        tagged("The/DT gizmo/NN sold/VBD the/DT farmer/NN ./."),
+    ]
+    assert scorer([texts]) == entity_grid.EntityGrid(annotated + by_hand).fit(documents[:12])([texts])

@@ -20,6 +20,40 @@
 "13": {heads: [marker]}
 "14": {heads: [marker]}
 "15": {n_documents: 500}
+"16":
+  stored: false
+  backbones: [facebook/bart-large, google-t5/t5-large]
+  learning_rates: [5e-6, 1e-4]  # T5's is our choice
+  lengths: [2, 40]
+  settings: &released_settings {markers: new, softmax: vocabulary, train_embeddings: true, dropout: null}
+  recipe: {steps: 3000, batch_size: 32, accumulation: 4, warmup: 0, evaluations: 10}
+  n_dev: 500
+  n_test: 10000
+  precision: float32
+"17":
+  stored: false
+  backbone: facebook/bart-large
+  lengths: [2, 40]
+  settings: {train_embeddings: true, dropout: null}
+  recipe: &released_recipe {steps: 3000, batch_size: 32, accumulation: 4, learning_rate: 5e-6, warmup: 0, evaluations: 10}
+  n_dev: 500
+  n_test: 10000
+  precision: float32
+"18":
+  stored: false
+  backbone: facebook/bart-large
+  settings: *released_settings
+  recipe: *released_recipe
+  n_dev: 500
+  n_test: 10000
+  encoder: google-bert/bert-base-uncased
+  baseline_corpora: [neurips, aan, acl, nsf, arxiv, rocstories, sind, movie-plots]
+  baseline_recipes:  # our choice
+    B-TSort: {steps: 5000, batch_size: 16, learning_rate: 2e-5, evaluations: 10}
+    RankTxNet: {steps: 5000, batch_size: 16, learning_rate: 2e-5, evaluations: 10}
+    HAN: {steps: 20000, batch_size: 32, learning_rate: 1e-3, evaluations: 10}
+  precision: float32
+"19": {stored: false, n_test: 10000, precision: float32}
 "20":
   stored: false
   table:
@@ -56,12 +90,55 @@
   recipe: {steps: 1000, batch_size: 8, learning_rate: 1e-5, evaluations: 10}  # our choice
   precision: float32
 "31":
+  stored: false
   n_test: 2012
-  lstm: {size: 650, layers: 2, dropout: 0.5}
-  recipe: {steps: 7920, batch_size: 32, learning_rate: 2e-3, evaluations: 30}  # 30 epochs; the optimizer is ours
-  lstm_runs: [WORDS, WORDS+BNPs, "WORDS, extra text"]
-  lstm_beams: [1, 10, 64, 128, 256, 512]
+  grid_lstm: &lstm {size: 650, layers: 2, dropout: 0.5}
+  grid_recipe: {steps: 7920, batch_size: 32, learning_rate: 2e-3, evaluations: 30}  # 30 epochs; the optimizer is ours
   n_lstm_test: 2012
-  second_corpus: ptb
+  second_lstm: *lstm
   second_recipe: {steps: 39450, batch_size: 32, learning_rate: 2e-3, evaluations: 30}
+  precision: float32
+"32":
+  stored: false
+  n_test: 2416
+  epochs: 30
+  lstm: *lstm
+  recipe: {steps: 2800, batch_size: 32, learning_rate: 2e-3, evaluations: 30}
+  model_beam: 64
+  n_model_test: 2416
+  precision: float32
+"40":
+  stored: false
+  encoder: &xlnet xlnet/xlnet-base-cased
+  lengths: [4, 20]
+  longest_test: 20
+  settings: &cls {pooling: cls, dropout: null, train_embeddings: true}
+  recipe: &annealed {steps: 20000, batch_size: 1, learning_rate: 5e-6, final_learning_rate: 1e-6, warmup: 0, evaluations: 10}
+  compared_objective: &objective {n_ranked: 50, mine_every: 200, queue_size: 1000, momentum: 0.9999999}
+  larger_encoder: xlnet/xlnet-large-cased  # our addition
+  larger_recipe: {batch_size: 1, learning_rate: 5e-6, final_learning_rate: 1e-6, warmup: 0, evaluations: 10}
+  larger_steps: {pairwise: 20000, contrastive: 20000, full: 20000}
+  n_dev: 300
+  n_test: 1000
+  precision: float32
+"41":
+  stored: false
+  n_pairs: 10000
+  n_costly: 10000
+  encoder: *xlnet
+  lengths: [4, 20]
+  settings: *cls
+  recipe: *annealed
+  baseline_recipe: {steps: 5000, batch_size: 16, learning_rate: 1e-3, evaluations: 1}  # our choice
+  n_baseline_train: 10000
+  precision: float32
+"42":  # the talk's charts carry no numbers, so the levels are ours, around the paper's values
+  stored: false
+  lengths: [4, 20]
+  base: *objective
+  sweeps: {n_ranked: [10, 50, 100], momentum: [0.999, 0.99999, 0.9999999], queue_size: [100, 1000, 10000]}
+  seeds: [0, 1, 2, 3, 4]
+  max_sentence_tokens: 600
+  recipe: *annealed
+  n_test: 300
   precision: float32

@@ -5,9 +5,35 @@ import hashlib
 import re
 from typing import Any
 
+import nbformat
+
+from reorderlib.errors import Unavailable
 from reorderlib.lab import exercises
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
+
+
+class NoStoredRun(Unavailable):
+    """A notebook has reached a part that draws on a `full` run which nobody has made yet."""
+
+    def __init__(self, number: str) -> None:
+        super().__init__(
+            f"The rest of notebook {number} draws on its `full` run, and `figures/full/` has none. "
+            f"`./run_all.sh --profile full {number}` makes one."
+        )
+
+    def _render_traceback_(self) -> list[str]:
+        return [str(self)]  # what Jupyter shows in place of a traceback
+
+
+def stopped_early(notebook: Any) -> str | None:
+    """If the notebook ended at a `NoStoredRun`, turn that error into a note, and return the note."""
+    for cell in _code_cells(notebook):
+        if cell.outputs and (last := cell.outputs[-1]).get("ename") == NoStoredRun.__name__:
+            cell.outputs[-1] = nbformat.v4.new_output("display_data", {"text/markdown": f"**{last.evalue}**"})
+            notebook.cells = [c for c in notebook.cells if "papermill-error-cell-tag" not in c.metadata.get("tags", [])]
+            return str(last.evalue)
+    return None
 
 
 def _code_cells(notebook: Any) -> list[Any]:
@@ -45,24 +71,31 @@ def code_digest(notebook: Any) -> str:
     return hashlib.sha256("\0".join(cell.source for cell in _code_cells(notebook)).encode()).hexdigest()[:16]
 
 
+def still(outputs: list[Any]) -> list[Any]:
+    """A cell's outputs as they read with no kernel behind them."""
+    kept: list[Any] = []
+    for output in copy.deepcopy(outputs):
+        if _WIDGET in output.get("data", {}):
+            output.data = {"text/plain": "(A widget appears here when the notebook is running.)"}
+        elif re.fullmatch(r"<IPython\.core\.display\.\w+ object>", output.get("data", {}).get("text/plain", "")):
+            del output.data["text/plain"]
+        if output.output_type == "stream" and kept and kept[-1].get("name") == output.name:
+            kept[-1].text += output.text  # where a stream is cut depends on timing
+        else:
+            kept.append(output)
+    return kept
+
+
 def with_outputs(source: Any, executed: Any) -> Any:
     """The source notebook with the executed one's outputs, and none of its timings or widget state."""
     if code_digest(source) != code_digest(executed):
         raise ValueError("the notebook's code changed during the run, so these outputs are not its own")
     published = copy.deepcopy(source)
     for count, (cell, ran) in enumerate(zip(_code_cells(published), _code_cells(executed), strict=True), 1):
-        cell.execution_count, cell.outputs = count, []
-        for output in copy.deepcopy(ran.outputs):
-            if _WIDGET in output.get("data", {}):
-                output.data = {"text/plain": "(A widget appears here when the notebook is running.)"}
-            elif re.fullmatch(r"<IPython\.core\.display\.\w+ object>", output.get("data", {}).get("text/plain", "")):
-                del output.data["text/plain"]
+        cell.execution_count, cell.outputs = ran.execution_count and count, still(ran.outputs)
+        for output in cell.outputs:
             if "execution_count" in output:
                 output.execution_count = count
-            if output.output_type == "stream" and cell.outputs and cell.outputs[-1].get("name") == output.name:
-                cell.outputs[-1].text += output.text  # where a stream is cut depends on timing
-            else:
-                cell.outputs.append(output)
     published.metadata.pop("widgets", None)
     published.metadata.setdefault("reorderlib", {})["outputs_of"] = code_digest(source)
     return published

@@ -20,6 +20,7 @@ from matplotlib.figure import Figure
 from reorderlib import __version__, storage
 from reorderlib.errors import Unavailable
 from reorderlib.lab import plots, profiles, ranks, tables, workspace
+from reorderlib.lab.executed import NoStoredRun
 
 SCORE_COLUMNS = ["task", "dataset", "system", "metric", "value", "low", "high", "n"]
 
@@ -118,9 +119,15 @@ class Notebook:
 
         self._write(merge)
 
+    def ledger(self, claims: pd.DataFrame) -> None:
+        """Write `claims.csv`."""
+        self._write(lambda: storage.write_text(self.folder / "claims.csv", tables.to_csv(claims)))
+
     def records(self, name: str, compute: Callable[[], pd.DataFrame], *, stored: bool = False) -> pd.DataFrame:
         """Compute and keep per-example records or, with `stored`, take those of the committed `full` run."""
         if stored:
+            if not (self.root / f"figures/full/records/{self.number}_{name}.parquet").exists():
+                raise NoStoredRun(self.number)
             print(f"Note: '{name}' is read from the stored records of the full run, not computed now.")
             return self.read(f"{self.number}_{name}", profile="full")
         records = compute().reset_index(drop=True)

@@ -1,0 +1,65 @@
+"""The figures and tables that a profile's runs left, by notebook; and `figures/README.md`, made from those of `full`."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import nbformat
+
+from reorderlib import storage
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """A figure or a table."""
+
+    file: str
+    caption: str
+    slide: str  # its place in the talk, if it has one
+
+
+@dataclass(frozen=True)
+class Section:
+    """What one notebook drew."""
+
+    notebook: str
+    title: str
+    figures: list[Exhibit]
+    tables: list[Exhibit]
+
+
+def sections(root: Path, profile: str) -> list[Section]:
+    """A section per notebook, in order; it is empty if the notebook has not run under this profile."""
+    found = []
+    for path in sorted(root.glob("notebooks/[0-9][0-9]_*.ipynb")):
+        notebook, settings = nbformat.read(path, 4), root / "figures" / profile / f"{path.name[:2]}_settings.json"
+        captions = json.loads(settings.read_text(encoding="utf-8"))["captions"] if settings.exists() else {}
+        slides = notebook.metadata.get("reorderlib", {}).get("slides", {})
+        exhibits = [Exhibit(file, caption, slides.get(Path(file).stem[3:], "")) for file, caption in captions.items()]
+        opening = next((cell.source for cell in notebook.cells if cell.cell_type == "markdown"), "")
+        title = opening.partition("\n")[0].removeprefix("# ") if opening.startswith("# ") else path.stem
+        figures, tables = ([e for e in exhibits if e.file.endswith(suffix)] for suffix in (".png", ".md"))
+        found.append(Section(path.stem, title, figures, tables))
+    return found
+
+
+def readme(root: Path) -> str:
+    """The text of `figures/README.md`."""
+    parts = [
+        "# Figures",
+        "The figures and tables of the `full` profile, whose runs write this page. Each figure is also there as PDF, "
+        "and each table as CSV and LaTeX. [`scores.csv`](full/scores.csv) has the headline numbers.",
+    ]
+    for section in sections(root, "full"):
+        if section.figures or section.tables:
+            parts.append(f"## [{section.title}](../notebooks/{section.notebook}.ipynb)")
+        for figure in section.figures:
+            place = f"In the talk: *{figure.slide}*." if figure.slide else "Not in the talks."
+            parts += [f"![{Path(figure.file).stem}](full/{figure.file})", f"{figure.caption} {place}"]
+        if section.tables:
+            parts.append("\n".join(f"- [{table.file}](full/{table.file}): {table.caption}" for table in section.tables))
+    return "\n\n".join(parts) + "\n"
+
+
+def write_readme(root: Path) -> None:
+    storage.write_text(root / "figures/README.md", readme(root))
