@@ -4,6 +4,7 @@ python benchmarks/scoring.py     (on an idle machine; `pip install minicons` to 
 """
 
 import argparse
+import contextlib
 import resource
 import subprocess
 import sys
@@ -98,10 +99,11 @@ def compare(
     print(f'  precision="auto": {ours / seconds:.2f}x ours; differs by {gap:.1e}; {same}/{len(rough)} outcomes equal')
 
 
-def peak_memory(name: str) -> None:
-    """Score one text of 512 tokens in a process of its own."""
+def peak_memory(name: str, seconds: float) -> None:
+    """Score one text of 512 tokens in a process of its own. Its passes are all alike, so it may be stopped early."""
     code = f"from reorderlib import lm; assert len(lm.MaskedScorer({name!r}).token_scores([['a' + ' b' * 509]])) == 510"
-    subprocess.run([sys.executable, "-c", code], check=True)
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        subprocess.run([sys.executable, "-c", code], check=True, timeout=seconds)
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     print(f"masked, one text of 512 tokens, {name}: peak memory {peak / 1e9:.2f} GB")
 
@@ -112,10 +114,11 @@ if __name__ == "__main__":
     parser.add_argument("--causal", default="openai-community/gpt2")
     parser.add_argument("--masked", default="FacebookAI/roberta-base")
     parser.add_argument("--documents", type=int, default=4, help="stories; the costlier cases take a quarter")
+    parser.add_argument("--memory-seconds", type=float, default=90, help="when to stop scoring the long text")
     args = parser.parse_args()
     torch.set_grad_enabled(False)
     if "memory" in args.cases:  # first, because a child's peak starts at its parent's
-        peak_memory(args.masked)
+        peak_memory(args.masked, args.memory_seconds)
     print(f"{torch.get_num_threads()} threads, {matmul_rate() / 1e9:.0f} GFLOP/s in float32")
     stories, few = data.cut(data.load("sample"), 5, 5), max(args.documents // 4, 1)
     if "stories" in args.cases:

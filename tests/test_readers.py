@@ -131,12 +131,31 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(load, name, content,
         ("a.jsonl", '{"shuf_sents": ["A.", "B."], "orig_sents": ["0", "0"]}', "each slot of shuf_sents once"),
         ("a.csv", 'text\nFine.\n"Never closed.\nMore.', "line 3"),
         ("a.txt.gz", gzip.compress(b"Some text.")[:-6], "incomplete gzip"),
+        ("a.txt", b"It rained.\nWe left.\0\n\n", "line 2: a NUL character"),
         ("a.csv", b"PK\x03\x04 a spreadsheet", "Office file"),
     ],
 )
 def test_a_broken_file_is_refused_with_the_cause(load, name, content, message):
     with pytest.raises(ValueError, match=message):
         load(name, content)
+
+
+@pytest.mark.parametrize("end", ["\r", "\r\n", "\r\r\n"])
+def test_every_kind_of_line_end_keeps_documents_apart(load, end):
+    assert load("a.txt", "It rained.\nWe left.\n\nAlone.\n".replace("\n", end)) == [
+        ["It rained.", "We left."],
+        ["Alone."],
+    ]
+
+
+@pytest.mark.parametrize("sentence", ["Он пришёл домой.", "他回家了。", "He came home."])
+def test_utf_16_without_a_mark(load, sentence):
+    assert load("a.txt", f"{sentence}\n".encode("utf-16-le")) == [[sentence]]
+
+
+def test_a_row_without_text_is_kept_and_announced(load, caplog):
+    assert load("a.csv", "id,text\n1,It rained.\n2,\n") == [["It rained."], []]
+    assert "1 of 2 documents have no text, the first on line 3" in caplog.text
 
 
 def test_the_limits(load, monkeypatch):

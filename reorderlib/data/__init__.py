@@ -1,6 +1,6 @@
 """Named corpora and users' own files, as documents.
 
-`sample.txt` and `sample-pairs.jsonl` are model-written, and `sample-trees.txt` was filled in from model-written templates.
+`sample.txt` and `sample-pairs.jsonl` are model-written, and `sample-trees.txt` comes from model-written templates.
 Every other corpus is downloaded: see docs/data.md.
 """
 

@@ -35,20 +35,27 @@ def _read_limited(stream: BinaryIO | gzip.GzipFile, name: str) -> bytes:
     return bytes(content)
 
 
+def _is_utf8(content: bytes) -> bool:
+    try:
+        content.decode("utf-8")
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
 def _guess(content: bytes, name: str) -> str:
     if marked := next((encoding for mark, encoding in _MARKS.items() if content.startswith(mark)), None):
         return marked
     if content.startswith((b"PK\x03\x04", b"%PDF", b"\xd0\xcf\x11\xe0")):
         raise ValueError(f"{name} is an archive, a PDF or an Office file; save it as plain text, CSV or JSON")
-    if b"\0" in (head := content[:4096]) and len(content) % 2 == 0:
+    head = content[:4096]
+    stray = 10 * head.count(0) < len(head) and not re.search(rb"[\x01-\x08]", head)
+    if b"\0" in head and len(content) % 2 == 0 and not (stray and _is_utf8(content)):
         return "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
-    try:
-        content.decode("utf-8")
-    except UnicodeDecodeError:
-        # Western text has a stray accent here and there. Runs of high bytes mean another script, or damaged UTF-8.
-        if not re.search(rb"[\xc0-\xff]{4}|[\xc2\xc3][\x80-\xbf]|\xe2\x80", content):
-            log.warning(f"{name} is not UTF-8, and is read as cp1252 (Windows). If that is wrong, set `encoding`.")
-            return "cp1252"
+    # Western text has a stray accent here and there. Runs of high bytes mean another script, or damaged UTF-8.
+    if not _is_utf8(content) and not re.search(rb"[\xc0-\xff]{4}|[\xc2\xc3][\x80-\xbf]|\xe2\x80", content):
+        log.warning(f"{name} is not UTF-8, and is read as cp1252 (Windows). If that is wrong, set `encoding`.")
+        return "cp1252"
     return "utf-8"
 
 
@@ -68,8 +75,11 @@ def read_text(stream: BinaryIO, name: str, encoding: str | None = None) -> str:
         line = content.count(b"\n", 0, error.start) + 1
         raise ValueError(f"{name}, line {line}: not valid {encoding}; set `encoding`, for example to cp1251") from error
     if "\0" in text:
-        raise ValueError(f"{name} holds NUL characters, so it is not text in {encoding}; set `encoding`")
-    return re.sub(r"\r\r?\n?", "\n", text.removeprefix("\ufeff").removesuffix("\x1a"))
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise ValueError(
+            f"{name}, line {line}: a NUL character. Remove it or, if this is not {encoding}, set `encoding`"
+        )
+    return re.sub(r"\r\r\n|\r\n?", "\n", text.removeprefix("\ufeff").removesuffix("\x1a"))
 
 
 def tidy(text: str) -> str:

@@ -182,13 +182,17 @@ def read_stream(stream: BinaryIO, name: str, options: Options = Options()) -> li
     """The documents in an open file. Those with no id of their own are numbered from 1."""
     text = decoding.read_text(stream, name, options.encoding)
     reader = {"text": _plain, "csv": _table, "json": _json}[options.format or _format(name) or _sniff(text, options)]
-    documents: dict[str, Document] = {}
+    documents, empty = dict[str, Document](), []
     for line, own_id, sentences in reader(text, name, options) if text.strip() else ():
         if (label := own_id or str(len(documents) + 1)) in documents:
             raise ValueError(
                 f"{name}, line {line}: the id {label!r} occurs twice. Set `id_column` to another, or to ''"
             )
         documents[label] = Document(label, sentences)
+        if not sentences:
+            empty.append(line)
+    if empty:
+        log.warning(f"{name}: {len(empty)} of {len(documents)} documents have no text, the first on line {empty[0]}.")
     return list(documents.values())
 
 

@@ -1,6 +1,7 @@
 """The `reorderlib` command. Each subcommand imports what it needs, so that the others start at once."""
 
 import argparse
+import io
 import os
 import shlex
 import sys
@@ -86,6 +87,8 @@ def parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a subcommand. What the user can mend is reported without a traceback."""
     args = parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal's encoding may lack the user's script
     try:
         return int(args.command(args))
     except BrokenPipeError:  # as in `reorderlib order FILE | head`

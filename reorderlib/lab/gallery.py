@@ -1,4 +1,4 @@
-"""The figures and tables that a profile's runs left, by notebook; and `figures/README.md`, made from those of `full`."""
+"""The figures and tables that a profile's runs left, by notebook; and `figures/README.md`, their page for `full`."""
 
 import json
 from dataclasses import dataclass

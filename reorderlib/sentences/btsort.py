@@ -20,7 +20,7 @@ from reorderlib.training import Batch
 
 
 def topological_order(before: np.ndarray) -> list[int]:
-    """`before[i, j]` is the evidence that i precedes j. The surest edges are kept, and one that closes a cycle turns."""
+    """`before[i, j]` is the evidence that i precedes j. The surest edges stay; one that closes a cycle turns."""
     reaches = np.eye(len(before), dtype=bool)
     for i, j in sorted(itertools.permutations(range(len(before)), 2), key=lambda edge: -before[edge]):
         if not reaches[j, i]:

@@ -34,7 +34,7 @@ def _overlaps(sentences: Sequence[str], text: str) -> np.ndarray:
 
 
 def align(sentences: Sequence[str], text: str) -> list[int]:
-    """The order that a written text stands for, by optimal assignment. Sentences that it lacks go last, as they came."""
+    """The order that a written text stands for, by optimal assignment. Missing sentences go last, as they came."""
     overlaps = _overlaps(sentences, text)
     pairs = zip(*linear_sum_assignment(overlaps, maximize=True), strict=True)
     order = [int(slot) for written, slot in pairs if overlaps[written, slot]]
