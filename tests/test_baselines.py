@@ -24,7 +24,7 @@ def test_consistent_pairs_sort_to_their_order(order):
     assert btsort.topological_order(np.sign(place[None, :] - place[:, None])) == list(order)
 
 
-@pytest.mark.parametrize("names", itertools.permutations(range(3)))
+@pytest.mark.parametrize("names", list(itertools.permutations(range(3))))
 def test_a_cycle_breaks_at_its_least_confident_edge(names):
     a, b, c = names
     before = np.zeros((3, 3))

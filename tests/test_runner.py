@@ -86,6 +86,7 @@ def test_parameters_below_stored_are_idle_until_it_is_false(workspace):
     assert job.inputs()[0] == ["no such corpus"]
 
 
+@pytest.mark.slow
 def test_a_notebook_without_its_stored_run_is_incomplete_and_the_run_goes_on(workspace, capsys):
     start = 'from reorderlib import lab\nnb = lab.Notebook("01", globals())'
     write(workspace, "01_a", start, 'nb.records("x", list, stored=True)', "print('never')")

@@ -8,11 +8,9 @@ noun count as one entity. The scorers look each sentence's annotation up by its 
 import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from sklearn.feature_extraction import DictVectorizer
-from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from reorderlib import permutations, seeds
@@ -45,8 +43,13 @@ def grid(sentences: list[Tagged], modifiers: bool = False) -> dict[str, str]:
     return {entity: "".join(column) for entity, column in columns.items()}
 
 
-class _GridScorer:
-    """With `guess_tags`, a word of any other sentence gets its commonest tag in `annotated`, or else is a noun."""
+class EntityGrid:
+    """A linear ranker over how often each role follows the one or two before it, salient entities apart.
+
+    With `guess_tags`, a word of a sentence that is not in `annotated` gets its commonest tag there, or else is a noun.
+    """
+
+    KINDS: tuple[str, ...] = ("once", "salient")
 
     def __init__(self, annotated: Iterable[Tagged], *, guess_tags: bool = False) -> None:
         self.annotation, self.guess_tags = {sentence.text: sentence for sentence in annotated}, guess_tags
@@ -59,19 +62,19 @@ class _GridScorer:
         words = tokenize(sentence)
         return Tagged(words, [self._usual_tag.get(word, "NNP" if word.istitle() else "NN") for word in words])
 
-    def _look_up(self, sentences: list[str]) -> list[Tagged]:
-        return [self.annotation.get(sentence) or self._guess(sentence) for sentence in sentences]
-
-
-class EntityGrid(_GridScorer):
-    """A linear ranker over how often each role follows the one or two before it, salient entities apart."""
+    def _columns(self, sentences: list[Tagged]) -> Iterator[tuple[str, str]]:
+        """Each column, once for every kind that its entity is of."""
+        for column in grid(sentences).values():
+            yield "salient" if len(column.replace("-", "")) > 1 else "once", column
 
     def _features(self, sentences: list[str]) -> list[float]:
-        columns, features = grid(self._look_up(sentences)).values(), []
-        for salient, length in itertools.product((False, True), (2, 3)):
-            chosen = [column for column in columns if (len(column) - column.count("-") > 1) == salient]
+        tagged = [self.annotation.get(sentence) or self._guess(sentence) for sentence in sentences]
+        columns, features = list(self._columns(tagged)), []
+        for kind, length in itertools.product(self.KINDS, (2, 3)):
+            chosen = [column for its_kind, column in columns if its_kind == kind]
             counts = Counter(column[k : k + length] for column in chosen for k in range(len(column) - length + 1))
-            features += [counts["".join(t)] / max(counts.total(), 1) for t in itertools.product(ROLES, repeat=length)]
+            total = max(counts.total(), 1)
+            features += [counts["".join(roles)] / total for roles in itertools.product(ROLES, repeat=length)]
         return features
 
     def fit(self, documents: Documents, n_shuffles: int = 20, seed: int = 0) -> Self:
@@ -90,37 +93,20 @@ class EntityGrid(_GridScorer):
         return [float(self.weights @ self._features(sentences)) for sentences in sentence_lists(documents)]
 
 
-class ExtendedEntityGrid(_GridScorer):
-    """The log-probability of each cell, given the two above it and what kind of entity the column is.
+class ExtendedEntityGrid(EntityGrid):
+    """The same ranker, with modifying nouns in the grid, and with transitions counted apart for each kind of entity.
 
-    Our entity features are those that tags supply: frequency, names and plurals. The paper also has
-    named-entity types and features from coreference resolvers.
+    The paper's model is generative, and also has named-entity types and features from coreference resolvers.
+    Ours has the kinds that tags supply. It ranks because, on so few articles, a generative model does worse.
     """
 
-    def _cells(self, sentences: list[str]) -> Iterator[tuple[dict[str, Any], str]]:
-        tagged = self._look_up(sentences)
-        mentions = {(word.lower(), tag) for s in tagged for word, tag in zip(s.words, s.tags, strict=True)}
+    KINDS = (*EntityGrid.KINDS, "frequent", "name", "plural")
+
+    def _columns(self, sentences: list[Tagged]) -> Iterator[tuple[str, str]]:
+        mentions = {(word.lower(), tag) for s in sentences for word, tag in zip(s.words, s.tags, strict=True)}
         names = {word for word, tag in mentions if tag.startswith(("NNP", "NP"))}
         plurals = {word for word, tag in mentions if tag.startswith(("NNS", "NNPS", "NPS"))}
-        for entity, column in grid(tagged, modifiers=True).items():
-            frequency = min(len(column) - column.count("-"), 4)
-            kinds = {"frequency": frequency, "name": (entity in names, frequency > 1), "plural": entity in plurals}
-            for k, role in enumerate(column):
-                history = f"<<{column}"[k : k + 2]
-                yield {"history": history, **{f"{n}={v}": history for n, v in kinds.items()}}, role
-
-    def fit(self, documents: Documents) -> Self:
-        """Learn from original documents alone: this model never sees a shuffle."""
-        features, roles = zip(*(cell for s in sentence_lists(documents) for cell in self._cells(s)), strict=True)
-        self.vectorizer = DictVectorizer()
-        self.model = LogisticRegression(max_iter=1000).fit(self.vectorizer.fit_transform(features), roles)
-        return self
-
-    def _score(self, sentences: list[str]) -> float:
-        if not (cells := list(self._cells(sentences))):
-            return 0.0
-        log_probs = self.model.predict_log_proba(self.vectorizer.transform(features for features, _ in cells))
-        return float(log_probs[range(len(cells)), np.searchsorted(self.model.classes_, [r for _, r in cells])].mean())
-
-    def __call__(self, documents: Documents) -> list[float]:
-        return [self._score(sentences) for sentences in sentence_lists(documents)]
+        for entity, column in grid(sentences, modifiers=True).items():
+            frequency = len(column.replace("-", ""))
+            traits = (frequency == 1, frequency > 1, frequency > 2, entity in names, entity in plurals)
+            yield from ((kind, column) for kind in itertools.compress(self.KINDS, traits))
