@@ -1,3 +1,5 @@
+import logging
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -9,6 +11,14 @@ settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def own_notices(monkeypatch):
+    """A `Notebook` takes over the library's notices for the rest of its process. Give them back after each test."""
+    log = logging.getLogger("reorderlib")
+    monkeypatch.setattr(log, "handlers", [])
+    monkeypatch.setattr(log, "propagate", True)
 
 
 @pytest.fixture(scope="session")
