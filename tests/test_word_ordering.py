@@ -1,3 +1,4 @@
+import math
 import random
 from collections import Counter
 
@@ -41,6 +42,23 @@ def test_compiled_and_general_search_agree_whatever_the_bags_order(model, bag, b
     assert words.order_words([rng.sample(bag, len(bag))], model, **options) == [list(best.words)]
     assert Counter(best.words) == Counter(flat(bag))
     assert all(" ".join(item) in " ".join(best.words) for item in bag if isinstance(item, list))
+
+
+@pytest.mark.parametrize("order", [1, 2, 5])
+def test_the_searches_agree_on_a_wide_beam_that_outgrows_the_table_of_answers(texts, order):
+    lines = [sentence.split() for text in texts for sentence in text]
+    model, bag = lm.NgramLM.fit(lines, order), [*lines[0], lines[1][:3], *lines[2]]
+    *_, [best, *_] = words.beams(bag, model, beam_size=1100)
+    assert words.order_words([bag], model, beam_size=1100) == [list(best.words)]
+
+
+def test_the_searches_agree_when_some_moves_are_impossible(texts):
+    lines = [sentence.split() for text in texts for sentence in text]
+    model = lm.NgramLM.fit(lines, 3)
+    model.automaton.backoff[::7] = -math.inf
+    for bag in lines[:10]:
+        *_, [best, *_] = words.beams(bag, model, beam_size=8)
+        assert words.order_words([bag], model, beam_size=8) == [list(best.words)]
 
 
 def test_the_future_cost_counts_a_word_as_often_as_it_is_left(model):

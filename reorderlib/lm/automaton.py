@@ -27,7 +27,8 @@ lean = functools.partial(njit, cache=True, _nrt=False)
 
 
 @lean
-def _slot(edges: np.ndarray, key: int) -> int:
+def slot_of(edges: np.ndarray, key: int) -> int:
+    """Where a key is in a hash table of (key, value) rows, or the empty row where it would go."""
     slot = (key * 0x1E3779B97F4A7C15 >> 29) & (len(edges) - 1)
     while edges[slot, 0] != key and edges[slot, 0] != -1:
         slot = (slot + 1) & (len(edges) - 1)
@@ -40,7 +41,7 @@ def _follow(lm: Automaton, node: int, word: int) -> tuple[float, int]:
     cost = 0.0
     while node != ROOT:
         if lm.followers[node] >> (word & 63) & 1:
-            found = lm.edges[_slot(lm.edges, np.int64(node) << 32 | word), 1]
+            found = lm.edges[slot_of(lm.edges, np.int64(node) << 32 | word), 1]
             if found >= 0:
                 return cost, found
         cost += lm.backoff[node]
@@ -79,7 +80,7 @@ def _link(lm: Automaton, parent: np.ndarray, word: np.ndarray, matters: np.ndarr
     for node in range(1, len(parent)):  # shorter n-grams come first
         if parent[node] != ROOT:
             key = parent[node] << 32 | word[node]
-            slot = _slot(lm.edges, key)
+            slot = slot_of(lm.edges, key)
             lm.edges[slot, 0], lm.edges[slot, 1] = key, node
             lm.followers[parent[node]] |= 1 << (word[node] & 63)
             lm.shorter[node] = _follow(lm, lm.shorter[parent[node]], word[node])[1]

@@ -1,119 +1,122 @@
-"""The search of `search.beams`, compiled for n-gram models. It makes the same choices, ties included."""
+"""The search of `search.beams`, compiled for n-gram models. It makes the same choices, ties included.
+
+A mispredicted branch costs more than the work that it saves. So inner loops write every candidate
+down and count only those that are wanted: `n += wanted` in place of an `if`.
+"""
 
 import itertools
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
-from reorderlib.lm.automaton import Automaton, lean, walk
+from reorderlib.lm.automaton import Automaton, lean
 from reorderlib.lm.ngram import NgramLM
+from reorderlib.words import answers
 from reorderlib.words.search import Item, future_costs
 
 
-@lean
-def _worse(rank: float, move: int, other_rank: float, other_move: int) -> bool:
-    return rank < other_rank or (rank == other_rank and move > other_move)
+class Beams(NamedTuple):
+    """The last few beams, as a ring: no move reaches back further than the longest item."""
+
+    rank: np.ndarray
+    row: np.ndarray  # a hypothesis's state at first, and then that state's row of answers
+    left: np.ndarray  # how many of each item are still in the bag
 
 
 @lean
-def _replace_worst(ranks: np.ndarray, moves: np.ndarray, size: int, rank: float, move: int) -> None:
-    """The beam is a heap with its worst move on top. Put a new move there, and let it sink."""
-    at = 0
-    while 2 * at + 1 < size:
-        child = 2 * at + 1
-        if child + 1 < size and _worse(ranks[child + 1], moves[child + 1], ranks[child], moves[child]):
-            child += 1
-        if not _worse(ranks[child], moves[child], rank, move):
-            break
-        ranks[at], moves[at], at = ranks[child], moves[child], child
-    ranks[at], moves[at] = rank, move
+def _sort_best(ranks: np.ndarray, width: int, bucket: np.ndarray, starts: np.ndarray, best: np.ndarray) -> None:
+    """Begin `best` with the indices of the `width` highest ranks, ties in their order: a bucket sort, cut short."""
+    top, bottom, last = ranks[0], ranks[0], len(ranks) // 2
+    for rank in ranks:
+        top, bottom = max(top, rank), min(bottom, rank)
+    scale, starts[: last + 2] = last / (top - bottom + 1e-9), 0
+    for i in range(len(ranks)):
+        place = (top - ranks[i]) * scale  # NaN for a move of probability 0
+        bucket[i] = np.uint32(place if place < last else last)
+        starts[bucket[i] + 1] += 1
+    needed = 0
+    while needed <= last and starts[needed] < width:
+        starts[needed + 1] += starts[needed]
+        needed += 1
+    for i in range(len(ranks)):
+        if bucket[i] < needed:
+            best[starts[bucket[i]]] = i
+            starts[bucket[i]] += 1
+    for at in range(1, starts[needed - 1]):
+        while at and ranks[best[at - 1]] < ranks[best[at]]:
+            best[at - 1], best[at] = best[at], best[at - 1]
+            at -= 1
 
 
 @lean
-def _ask(
-    lm: Automaton,
-    state: int,
-    words: np.ndarray,
-    bounds: np.ndarray,
-    costs: np.ndarray,
-    gain: np.ndarray,
-    after: np.ndarray,
-) -> None:
-    """Fill in, for each item, what placing it in this state adds to the rank, and the state that follows."""
-    for k in range(len(costs)):
-        log_prob, after[k] = walk(lm, state, words[bounds[k] : bounds[k + 1]])
-        gain[k] = log_prob - costs[k]
+def _offer(
+    beams: Beams, source: int, size: int, fitting: np.ndarray, gain: np.ndarray, ranks: np.ndarray, moves: np.ndarray
+) -> int:
+    """List the moves that place a fitting item after a hypothesis of beam `source`, and count them."""
+    n, s = np.uint64(0), source % len(beams.rank)
+    for h in range(size):
+        rank, gains, left = beams.rank[s, h], gain[beams.row[s, h]], beams.left[s, h]
+        for k in fitting:
+            ranks[n], moves[n] = rank + gains[k], source << 48 | h << 16 | k
+            n += np.uint64(left[k] > 0)
+    return np.int64(n)
+
+
+@lean
+def _make(beams: Beams, placed: int, moves: np.ndarray, after: np.ndarray) -> None:
+    ring, t = len(beams.rank), placed % len(beams.rank)
+    for place, move in enumerate(moves):
+        s, h, k = np.uint32(move >> 48) % np.uint32(ring), move >> 16 & 0xFFFFFFFF, move & 0xFFFF
+        beams.row[t, place], left, before = after[beams.row[s, h], k], beams.left[t, place], beams.left[s, h]
+        for other in range(len(left)):
+            left[other] = before[other]
+        left[k] -= 1
 
 
 @njit(cache=True, nogil=True)
 def _search(
-    lm: Automaton,
-    start: int,
-    words: np.ndarray,
-    bounds: np.ndarray,
-    counts: np.ndarray,
-    costs: np.ndarray,
-    whole_bag: float,
-    width: int,
+    lm: Automaton, order: int, start: int, items: answers.Items, counts: np.ndarray, whole_bag: float, width: int
 ) -> np.ndarray:
-    """The items of the best order. Item k is `words[bounds[k]:bounds[k + 1]]`."""
-    kinds, lengths = len(counts), bounds[1:] - bounds[:-1]
-    total, ring = (lengths * counts).sum(), lengths.max() + 1  # no move reaches back further than the ring
+    """The items of the best order."""
+    kinds, lengths = len(counts), items.bounds[1:] - items.bounds[:-1]
+    total, ring = (lengths * counts).sum(), lengths.max() + 1
+    of_length = [np.flatnonzero(lengths == n).astype(np.uint16) for n in range(ring)]
     size, came_by = np.zeros(total + 1, np.int64), np.empty((total + 1, width), np.int64)
-    rank, row, left = (
-        np.empty((ring, width)),
-        np.empty((ring, width), np.int64),
-        np.empty((ring, width, kinds), np.int16),
-    )
-    size[0], rank[0, 0], row[0, 0], left[0, 0] = 1, whole_bag, 0, counts
-    # Hypotheses keep reaching the same few states, so the model is asked once per state, for all items.
-    rows, states, filled = {start: 0}, [start], 0
-    gain, after = np.empty((256, kinds)), np.empty((256, kinds), np.int64)
-    ranks, moves = np.empty(width), np.empty(width, np.int64)
+    beams = Beams(np.empty((ring, width)), np.empty((ring, width), np.int64), np.empty((ring, width, kinds), np.int16))
+    size[0], beams.rank[0, 0], beams.row[0, 0], beams.left[0, 0] = 1, whole_bag, start, counts
+    known, used = answers.empty(1024, kinds, order), 0
+    ranks, moves = np.empty(width * kinds + 1), np.empty(width * kinds + 1, np.int64)
+    bucket, starts, best = np.empty((3, width * kinds + 2), np.uint32)
 
     for placed in range(1, total + 1):
-        while len(gain) < len(states):
-            gain, after = np.concatenate((gain, gain)), np.concatenate((after, after))
-        for r in range(filled, len(states)):
-            _ask(lm, states[r], words, bounds, costs, gain[r], after[r])
-        filled, offered = len(states), 0
-        ranks[:], moves[:] = -np.inf, 2**62
+        states, n = beams.row[(placed - 1) % ring, : size[placed - 1]], 0
+        while len(known.gain) < used + order * len(states):
+            known = answers.doubled(known)
+        used = answers.look_up(lm, items, known, used, states)
         for source in range(max(0, placed - ring + 1), placed):
-            fitting, s = np.flatnonzero(lengths == placed - source), source % ring
-            for h in range(size[source]):
-                for k in fitting:
-                    if left[s, h, k]:
-                        offered += 1
-                        new = rank[s, h] + gain[row[s, h], k]
-                        if new > ranks[0] or offered <= width:
-                            _replace_worst(ranks, moves, width, new, source << 48 | h << 16 | k)
-        size[placed], t = min(offered, width), placed % ring
-        for place in range(width - 1, -1, -1):  # empty the heap, worst first
-            if place < size[placed]:
-                came_by[placed, place] = move = moves[0]
-                s, h, k = (move >> 48) % ring, move >> 16 & 0xFFFFFFFF, move & 0xFFFF
-                state = after[row[s, h], k]
-                rank[t, place], row[t, place] = ranks[0], rows.setdefault(state, len(states))
-                if row[t, place] == len(states):
-                    states.append(state)
-                for other in range(kinds):
-                    left[t, place, other] = left[s, h, other] - (other == k)
-            _replace_worst(ranks, moves, place, ranks[place], moves[place])
+            n += _offer(beams, source, size[source], of_length[placed - source], known.gain, ranks[n:], moves[n:])
+        if n:
+            _sort_best(ranks[:n], width, bucket, starts, best)
+        size[placed], rank = min(n, width), beams.rank[placed % ring]
+        for place in range(size[placed]):
+            came_by[placed, place], rank[place] = moves[best[place]], ranks[best[place]]
+        _make(beams, placed, came_by[placed, : size[placed]], known.after)
 
-    order, placed, h = [], total, 0
+    found, placed, h = [], total, 0
     while placed:
         move = came_by[placed, h]
         placed, h = move >> 48, move >> 16 & 0xFFFFFFFF
-        order.append(move & 0xFFFF)
-    return np.array(order[::-1])
+        found.append(move & 0xFFFF)
+    return np.array(found[::-1])
 
 
 def best_order(counts: dict[Item, int], lm: NgramLM, beam_size: int, future_cost: bool) -> list[str]:
     """The best order found for a `search.multiset`."""
     if not counts:
         return []
-    items, (costs, whole_bag) = list(counts), future_costs(counts, lm, future_cost)
-    words = np.array(lm.vocabulary.ids(word for item in items for word in item))
-    bounds, how_many = np.array([0, *itertools.accumulate(map(len, items))]), np.array(list(counts.values()))
-    order = _search(lm.automaton, lm.start(), words, bounds, how_many, np.array(costs), whole_bag, beam_size)
-    return [word for k in order.tolist() for word in items[k]]
+    kinds, (costs, whole_bag) = list(counts), future_costs(counts, lm, future_cost)
+    words = lm.vocabulary.ids(word for item in kinds for word in item)
+    items = answers.Items(np.array(words), np.array([0, *itertools.accumulate(map(len, kinds))]), np.array(costs))
+    found = _search(lm.automaton, lm.order, lm.start(), items, np.array(list(counts.values())), whole_bag, beam_size)
+    return [word for k in found.tolist() for word in kinds[k]]
