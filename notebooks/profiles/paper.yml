@@ -118,6 +118,7 @@
   compared_objective: &objective {n_ranked: 50, mine_every: 200, queue_size: 1000, momentum: 0.9999999}
   larger_encoder: xlnet/xlnet-large-cased  # our addition
   larger_recipe: {batch_size: 1, learning_rate: 5e-6, final_learning_rate: 1e-6, warmup: 0, evaluations: 10}
+  larger_objective: {}
   larger_steps: {pairwise: 20000, contrastive: 20000, full: 20000}
   n_dev: 300
   n_test: 1000
