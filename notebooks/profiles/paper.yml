@@ -47,7 +47,7 @@
   n_dev: 500
   n_test: 10000
   encoder: google-bert/bert-base-uncased
-  baseline_corpora: [neurips, aan, acl, nsf, arxiv, rocstories, sind, movie-plots]
+  baselines_on: [neurips, aan, acl, nsf, arxiv, rocstories, sind, movie-plots]
   baseline_recipes:  # our choice
     B-TSort: {steps: 5000, batch_size: 16, learning_rate: 2e-5, evaluations: 10}
     RankTxNet: {steps: 5000, batch_size: 16, learning_rate: 2e-5, evaluations: 10}

@@ -37,7 +37,7 @@
   settings: {head: pointer, max_sentence_tokens: 12}
   recipe: *brief
   encoder: "tiny:bert"
-  baseline_corpora: [sample]
+  baselines_on: [sample]
   baseline_recipes: {B-TSort: *brief, RankTxNet: *brief, HAN: *brief}
   precision: float32
 "19": {stored: false, precision: float32}
