@@ -87,16 +87,11 @@ def test_parameters_below_stored_are_idle_until_it_is_false(workspace):
 
 
 @pytest.mark.slow
-def test_a_notebook_without_its_stored_run_is_incomplete_and_the_run_goes_on(workspace, capsys):
+def test_a_missing_stored_run_fails_and_says_how_to_make_it(workspace, capsys):
     start = 'from reorderlib import lab\nnb = lab.Notebook("01", globals())'
-    write(workspace, "01_a", start, 'nb.records("x", list, stored=True)', "print('never')")
-    write(workspace, "02_b", "print('reached')")
-    assert cli.main(["run", "--publish"]) == 0
-    assert "01_a: incomplete. The rest of notebook 01 draws on its `full` run" in capsys.readouterr().out
-    *_, stop, after = nbformat.read(workspace / "notebooks/01_a.ipynb", 4).cells
-    assert "--profile full 01" in stop.outputs[0].data["text/markdown"]
-    assert (after.outputs, after.execution_count) == ([], None)
-    assert "reached" in (workspace / "runs/quick/02_b.html").read_text(encoding="utf-8")
+    write(workspace, "01_a", start, 'nb.records("x", list, stored=True)')
+    assert cli.main(["run"]) == 1
+    assert "reorderlib run --profile full 01" in capsys.readouterr().err
 
 
 def test_publishing_keeps_outputs_and_drops_timings(workspace):

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from reorderlib.errors import Unavailable
-from reorderlib.lab import tables
+from reorderlib.lab import tables, workspace
 from reorderlib.stats import Estimate
 
 VERDICTS = ["reproduced", "inconclusive", "contradicted", "not tested"]
@@ -42,10 +42,10 @@ class Records:
     """Reads the records of one profile: `read("20_table", system="gpt2", dataset=["wsj", "billsum"])`."""
 
     def __init__(self, root: Path, profile: str) -> None:
-        self.folder, self.profile = root / "figures" / profile / "records", profile
+        self.root, self.profile = root, profile
 
     def __call__(self, name: str, **wanted: Any) -> pd.DataFrame:
-        if not (file := self.folder / f"{name}.parquet").exists():
+        if not (file := workspace.records(self.root, self.profile, name)).exists():
             raise Unavailable(f"notebook {name[:2]} has no records of a {self.profile} run")
         rows = tables.read_records(file)
         for column, values in wanted.items():

@@ -5,35 +5,9 @@ import hashlib
 import re
 from typing import Any
 
-import nbformat
-
-from reorderlib.errors import Unavailable
 from reorderlib.lab import exercises
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
-
-
-class NoStoredRun(Unavailable):
-    """A notebook has reached a part that draws on a `full` run which nobody has made yet."""
-
-    def __init__(self, number: str) -> None:
-        super().__init__(
-            f"The rest of notebook {number} draws on its `full` run, and `figures/full/` has none. "
-            f"`./run_all.sh --profile full {number}` makes one."
-        )
-
-    def _render_traceback_(self) -> list[str]:
-        return [str(self)]  # what Jupyter shows in place of a traceback
-
-
-def stopped_early(notebook: Any) -> str | None:
-    """If the notebook ended at a `NoStoredRun`, turn that error into a note, and return the note."""
-    for cell in _code_cells(notebook):
-        if cell.outputs and (last := cell.outputs[-1]).get("ename") == NoStoredRun.__name__:
-            cell.outputs[-1] = nbformat.v4.new_output("display_data", {"text/markdown": f"**{last.evalue}**"})
-            notebook.cells = [c for c in notebook.cells if "papermill-error-cell-tag" not in c.metadata.get("tags", [])]
-            return str(last.evalue)
-    return None
 
 
 def _code_cells(notebook: Any) -> list[Any]:
@@ -92,7 +66,7 @@ def with_outputs(source: Any, executed: Any) -> Any:
         raise ValueError("the notebook's code changed during the run, so these outputs are not its own")
     published = copy.deepcopy(source)
     for count, (cell, ran) in enumerate(zip(_code_cells(published), _code_cells(executed), strict=True), 1):
-        cell.execution_count, cell.outputs = ran.execution_count and count, still(ran.outputs)
+        cell.execution_count, cell.outputs = count, still(ran.outputs)
         for output in cell.outputs:
             if "execution_count" in output:
                 output.execution_count = count

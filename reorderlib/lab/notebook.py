@@ -20,7 +20,6 @@ from matplotlib.figure import Figure
 from reorderlib import __version__, storage
 from reorderlib.errors import Unavailable
 from reorderlib.lab import plots, profiles, ranks, tables, workspace
-from reorderlib.lab.executed import NoStoredRun
 
 SCORE_COLUMNS = ["task", "dataset", "system", "metric", "value", "low", "high", "n"]
 
@@ -75,6 +74,9 @@ class Notebook:
             storage.write_text(self.folder / f"{self.number}_settings.json", text + "\n")
         ranks.from_first(None)
 
+    def _store(self, records: pd.DataFrame, name: str) -> None:
+        tables.write_records(records, workspace.records(self.root, self.profile, f"{self.number}_{name}"))
+
     def _source(self, stored: bool) -> str:
         if self.profile == "smoke":
             return "profile: smoke (tiny models on toy text; the numbers mean nothing)"
@@ -113,7 +115,7 @@ class Notebook:
         def merge() -> None:
             (self.root / "runs").mkdir(exist_ok=True)
             with FileLock(self.root / "runs/scores.lock"):
-                tables.write_records(self._scores, self.folder / f"records/{self.number}_scores.parquet")
+                self._store(self._scores, "scores")
                 parts = map(tables.read_records, sorted(self.folder.glob("records/[!.]*_scores.parquet")))
                 storage.write_text(self.folder / "scores.csv", tables.to_csv(pd.concat(parts)))
 
@@ -126,12 +128,11 @@ class Notebook:
     def records(self, name: str, compute: Callable[[], pd.DataFrame], *, stored: bool = False) -> pd.DataFrame:
         """Compute and keep per-example records or, with `stored`, take those of the committed `full` run."""
         if stored:
-            if not (self.root / f"figures/full/records/{self.number}_{name}.parquet").exists():
-                raise NoStoredRun(self.number)
+            records = self.read(f"{self.number}_{name}", profile="full")
             print(f"Note: '{name}' is read from the stored records of the full run, not computed now.")
-            return self.read(f"{self.number}_{name}", profile="full")
+            return records
         records = compute().reset_index(drop=True)
-        self._write(lambda: tables.write_records(records, self.folder / f"records/{self.number}_{name}.parquet"))
+        self._write(lambda: self._store(records, name))
         return records
 
     def _earlier(self, path: Path, number: str, profile: str) -> Path:
@@ -143,7 +144,7 @@ class Notebook:
     def read(self, name: str, *, profile: str | None = None) -> pd.DataFrame:
         """Another notebook's records, such as "10_predictions"."""
         profile = profile or self.profile
-        file = self.root / "figures" / profile / f"records/{name}.parquet"
+        file = workspace.records(self.root, profile, name)
         return tables.read_records(self._earlier(file, name.partition("_")[0], profile))
 
     def keep_model(self, folder: Path, name: str) -> None:

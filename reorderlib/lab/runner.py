@@ -67,8 +67,8 @@ def _watch(process: subprocess.Popen[bytes], name: str, status_file: Path, expec
                 logged = time.monotonic()
 
 
-def _execute(job: Job, output: Path, later: float, launch: Sequence[str], solutions: bool) -> tuple[str, str]:
-    """Run one notebook, save it as `output`, and return its status with the reason for it."""
+def _execute(job: Job, output: Path, later: float, launch: Sequence[str], solutions: bool) -> str | None:
+    """Run one notebook, save it as `output`, and return why it failed, if it did."""
     notebook = nbformat.read(job.path, as_version=4)
     for cell in notebook.cells:
         if cell.cell_type == "code":
@@ -101,13 +101,9 @@ def _execute(job: Job, output: Path, later: float, launch: Sequence[str], soluti
             _watch(process, job.path.stem, scratch / "status.json", expected, later)
         for saved in sorted(scratch.glob("process*/output.ipynb"))[:1]:
             notebook = nbformat.read(saved, as_version=4)
-    note = executed.stopped_early(notebook)
     storage.write_text(output, nbformat.writes(notebook))
-    if note:
-        return "incomplete", note
     ended = f"papermill ended with status {process.returncode}" if process.returncode else None
-    problem = executed.failure(notebook, solutions) or ended
-    return ("failed", problem) if problem else ("ok", "")
+    return executed.failure(notebook, solutions) or ended
 
 
 def _publish(job: Job, output: Path) -> None:
@@ -124,7 +120,7 @@ def run(
     folder.mkdir(parents=True, exist_ok=True)
     console.print(f"Profile {profile}: checking data and models for {' '.join(job.number for job in jobs)}")
     check_inputs(jobs)
-    lock, results, problem = FileLock(folder / "run.lock"), list[dict[str, Any]](), ""
+    lock, results = FileLock(folder / "run.lock"), list[dict[str, Any]]()
     try:
         lock.acquire(timeout=0).lock.release()
     except Timeout:
@@ -133,11 +129,11 @@ def run(
         for k, job in enumerate(jobs):
             start, output = time.monotonic(), folder / job.path.name
             later = sum(60 * other.minutes.get(profile, 0.2) for other in jobs[k + 1 :])
-            status, reason = _execute(job, output, later, launch, solutions)
-            problem, seconds = reason if status == "failed" else "", round(time.monotonic() - start, 1)
+            problem = _execute(job, output, later, launch, solutions)
+            status, seconds = "failed" if problem else "ok", round(time.monotonic() - start, 1)
             results.append({"name": job.path.stem, "status": status, "seconds": seconds})
             storage.write_text(folder / "run.json", json.dumps({"profile": profile, "notebooks": results}, indent=1))
-            console.print(f"[{k + 1}/{len(jobs)}] {job.path.stem}: {status}" + f". {reason}" * (status == "incomplete"))
+            console.print(f"[{k + 1}/{len(jobs)}] {job.path.stem}: {status}")
             if problem:
                 break
             if publish:

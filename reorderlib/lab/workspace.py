@@ -20,6 +20,11 @@ def root(start: Path | None = None) -> Path:
     )
 
 
+def records(root: Path, profile: str, name: str) -> Path:
+    """Where records such as "10_predictions" are kept."""
+    return root / "figures" / profile / "records" / f"{name}.parquet"
+
+
 def init(target: Path) -> None:
     """Copy the notebooks and the stored records into a new workspace. Nothing is overwritten."""
     source = _PACKAGE / "template" if (_PACKAGE / "template").is_dir() else _PACKAGE.parent
