@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from reorderlib import permutations
+
 
 @dataclass(frozen=True)
 class Document:
@@ -39,6 +41,14 @@ def as_documents(documents: Documents) -> list[Document]:
 def sentence_lists(documents: Documents) -> list[list[str]]:
     """Each document's sentences, with every run of white space made one space."""
     return [[" ".join(sentence.split()) for sentence in document.sentences] for document in as_documents(documents)]
+
+
+def trainable_documents(documents: Documents) -> list[list[str]]:
+    """`sentence_lists` for a scorer that learns from shuffles, provided that every document has one."""
+    examples = sentence_lists(documents)
+    if stuck := sum(not permutations.distinct_shuffles(sentences, 1, 0) for sentences in examples):
+        raise ValueError(f"{stuck} training documents have no shuffle: each needs two different sentences")
+    return examples
 
 
 def render(sentences: Iterable[str]) -> str:

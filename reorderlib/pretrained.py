@@ -137,8 +137,25 @@ def shorten_evenly(sentences: list[list[int]], budget: int, longest: int | None 
     return [sentence[:low] for sentence in sentences]
 
 
-def report_shortened(count: int, total: int, max_tokens: int, max_sentence_tokens: int | None) -> None:
-    """Give notice of the documents that `shorten_evenly` changed, if there are any."""
+def report_shortened(count: int, total: int, max_tokens: int | None, max_sentence_tokens: int | None) -> None:
+    """Give notice of the documents whose sentences were shortened, if there are any."""
     if count:
-        limits = f"{max_tokens} tokens a document" + f", {max_sentence_tokens} a sentence" * bool(max_sentence_tokens)
-        log.warning(f"Sentences were shortened in {count} of {total} documents (limit: {limits}).")
+        units = {"a document": max_tokens, "a sentence": max_sentence_tokens}
+        limits = ", ".join(f"{limit} tokens {unit}" for unit, limit in units.items() if limit)
+        where = f"{count} of {total} documents" if total > 1 else "a document"
+        log.warning(f"Sentences were shortened in {where} (limit: {limits}).")
+
+
+def document_tokens(
+    tokenizer: Any, documents: Sequence[Sequence[str]], max_tokens: int, max_sentence_tokens: int | None, notice: bool
+) -> list[list[int]]:
+    """Each document as one input: its sentences, shortened evenly if need be, between the special tokens."""
+    (opening, closing), rows, shortened = special_ends(tokenizer), [], 0
+    for sentences in documents:
+        whole = tokenize(tokenizer, [f" {sentence}" for sentence in sentences])
+        kept = shorten_evenly(whole, max_tokens - len(opening + closing), max_sentence_tokens)
+        rows.append([*opening, *(token for sentence in kept for token in sentence), *closing])
+        shortened += kept != whole
+    if notice:
+        report_shortened(shortened, len(rows), max_tokens, max_sentence_tokens)
+    return rows

@@ -3,11 +3,13 @@ import hashlib
 import http.server
 import io
 import itertools
+import json
 import re
 import threading
 import zipfile
 from collections import Counter
 
+import pandas as pd
 import pytest
 
 from reorderlib import data
@@ -155,3 +157,20 @@ def test_a_licensed_treebank_is_split_by_section(tmp_path):
         (tmp_path / section).mkdir()
         (tmp_path / section / f"wsj_{section}01.mrg").write_text(TREE * count)
     assert [len(data.load_tagged(tmp_path, split)) for split in ("train", "dev", "test")] == [3, 4, 5]
+
+
+def test_every_arxiv_file_is_read_and_a_snapshot_is_filtered(tmp_path, monkeypatch):
+    monkeypatch.setenv("REORDERLIB_DATA", str(tmp_path))
+    (tmp_path / "arxiv").mkdir()
+    papers = {"1901.1": "cs.CL", "1901.2": "math.CO", "1801.3": "cs.CL", "1902.4": "cs.LG stat.ML"}
+    for k, (key, categories) in enumerate(papers.items()):
+        paper = {"id": key, "categories": categories, "abstract": f"We study case {k}. It is hard."}
+        (tmp_path / f"arxiv/part{k}.json").write_text(json.dumps(paper))
+    assert {document.id for document in data.load("arxiv")} == {"1901.1", "1902.4"}
+
+
+def test_recalling_a_document_that_the_corpus_lacks_names_it():
+    records = pd.DataFrame({"dataset": "sample", "id": ["sample-0", "gone"], "n_sentences": 2})
+    assert data.recall(records[:1])[0].id == "sample-0"
+    with pytest.raises(Unavailable, match="lacks 1 of the records' documents, such as 'gone'"):
+        data.recall(records)

@@ -68,3 +68,13 @@ def test_guessed_tags_are_the_commonest_ones():
         tagged("The/DT gizmo/NN sold/VBD the/DT farmer/NN ./."),
     ]
     assert scorer([texts]) == entity_grid.EntityGrid(annotated + by_hand).fit(documents[:12])([texts])
+
+
+def test_scorers_say_why_they_cannot_learn_or_score():
+    alike = [["It rained.", "It rained."]]
+    with pytest.raises(ValueError, match="1 training documents have no shuffle"):
+        ShuffleClassifier("tiny:bert").fit(alike, Recipe(steps=1))
+    with pytest.raises(ValueError, match="no training document has a shuffle"):
+        entity_grid.EntityGrid([], guess_tags=True).fit(alike)
+    with pytest.raises(ValueError, match="call its `fit` first"):
+        entity_grid.EntityGrid([], guess_tags=True)(alike)

@@ -11,8 +11,7 @@ import torch
 from torch.nn import functional as F
 
 from reorderlib import devices, training
-from reorderlib.coherence.negatives import trainable_documents
-from reorderlib.documents import Documents, sentence_lists
+from reorderlib.documents import Documents, sentence_lists, trainable_documents
 from reorderlib.lm.frozen import FrozenVectors
 
 HIDDEN, MARGIN = 500, 5.0

@@ -6,10 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from reorderlib import devices, scorers, training
-from reorderlib.coherence.negatives import trainable_documents
 from reorderlib.coherence.objectives import Learner, Objective
 from reorderlib.data import Pair
-from reorderlib.documents import Documents
+from reorderlib.documents import Documents, trainable_documents
 from reorderlib.lm.encoder import EncoderScorer
 
 

@@ -6,17 +6,9 @@ from collections.abc import Sequence
 
 from reorderlib import permutations, seeds
 from reorderlib.data import Pair
-from reorderlib.documents import Document, Documents, as_documents, sentence_lists
+from reorderlib.documents import Document, Documents, as_documents
 
 KINDS = ("permuted", "intruded")
-
-
-def trainable_documents(documents: Documents) -> list[list[str]]:
-    """Each document's sentences, provided that every document has a negative."""
-    examples = sentence_lists(documents)
-    if stuck := sum(not permutations.distinct_shuffles(sentences, 1, 0) for sentences in examples):
-        raise ValueError(f"{stuck} training documents have no negative: each needs two different sentences")
-    return examples
 
 
 def unseen(documents: Documents, tested: Documents) -> list[Document]:

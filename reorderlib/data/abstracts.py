@@ -100,14 +100,17 @@ def nsf(keep_giveaways: bool = False) -> Splits:
     return parts
 
 
+def _is_chosen(paper: dict[str, str]) -> bool:
+    """Only the snapshot has categories. A file without them is already a selection, and is read whole."""
+    return "categories" not in paper or (paper["id"].startswith("19") and paper["categories"].startswith("cs."))
+
+
 def arxiv() -> Splits:
     """Computer-science abstracts of 2019."""
     what = "arXiv's metadata snapshot (JSON lines with `id` and `abstract`, gzipped or not)"
-    file = _own_download("arxiv", ("*.json", "*.jsonl", "*.gz"), what)[0]
     documents = []
-    with (gzip.open if file.suffix == ".gz" else open)(file, "rt", encoding="utf-8") as lines:
-        for paper in map(json.loads, filter(str.strip, lines)):
-            # Only the snapshot has categories. A file without them is already a selection, and is read whole.
-            if "categories" not in paper or (paper["id"].startswith("19") and paper["categories"].startswith("cs.")):
-                documents.append(Document(str(paper["id"]), split_sentences(paper["abstract"])))
+    for file in _own_download("arxiv", ("*.json", "*.jsonl", "*.gz"), what):
+        with (gzip.open if file.suffix == ".gz" else open)(file, "rt", encoding="utf-8") as lines:
+            papers = filter(_is_chosen, map(json.loads, filter(str.strip, lines)))
+            documents += [Document(str(paper["id"]), split_sentences(paper["abstract"])) for paper in papers]
     return split(documents)

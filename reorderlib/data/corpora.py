@@ -85,6 +85,8 @@ def recall(records: Any) -> list[Document]:
     """The documents behind records of one corpus, from their `dataset`, `id` and `n_sentences`."""
     [name] = records["dataset"].unique()
     found, rows = {document.id: document for document in load(name)}, records.drop_duplicates("id")
+    if missing := [key for key in rows["id"] if key not in found]:
+        raise Unavailable(f"{name} here lacks {len(missing)} of the records' documents, such as {missing[0]!r}")
     return [Document(key, found[key].sentences[:n]) for key, n in zip(rows["id"], rows["n_sentences"], strict=True)]
 
 

@@ -52,21 +52,13 @@ class EncoderScorer(training.Trainable):
             "dropout": dropout,
             "train_embeddings": train_embeddings,
         }
-        self.opening, self.closing = pretrained.special_ends(self.tokenizer)
+        self.opening, _ = pretrained.special_ends(self.tokenizer)
         self.to(devices.device()).eval()
 
     def tokens(self, documents: Sequence[Sequence[str]], notice: bool = False) -> list[list[int]]:
         """The encoder's input for each document."""
         budget, longest = self.settings["max_tokens"], self.settings["max_sentence_tokens"]
-        rows, shortened = [], 0
-        for sentences in documents:
-            whole = pretrained.tokenize(self.tokenizer, [f" {sentence}" for sentence in sentences])
-            kept = pretrained.shorten_evenly(whole, budget - len(self.opening + self.closing), longest)
-            rows.append([*self.opening, *(token for sentence in kept for token in sentence), *self.closing])
-            shortened += kept != whole
-        if notice:
-            pretrained.report_shortened(shortened, len(rows), budget, longest)
-        return rows
+        return pretrained.document_tokens(self.tokenizer, documents, budget, longest, notice)
 
     def represent(self, rows: Sequence[Sequence[int]], encoder: Any = None) -> torch.Tensor:
         """A vector for each input, from our encoder or from a copy of it."""

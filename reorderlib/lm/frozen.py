@@ -33,11 +33,8 @@ class FrozenVectors:
     def report_shortened(self, documents: Sequence[Sequence[str]]) -> None:
         """Give notice of the documents that have a sentence too long to be read whole."""
         rows = (pretrained.tokenize(self.tokenizer, [f" {s}" for s in sentences]) for sentences in documents)
-        if count := sum(any(len(row) > self.longest for row in document) for document in rows):
-            limit = f"{self.longest} tokens a sentence"
-            pretrained.log.warning(
-                f"Sentences were shortened in {count} of {len(documents)} documents (limit: {limit})."
-            )
+        count = sum(any(len(row) > self.longest for row in document) for document in rows)
+        pretrained.report_shortened(count, len(documents), None, self.longest)
 
     def _means(self, rows: list[list[int]]) -> list[torch.Tensor]:
         opening, closing = pretrained.special_ends(self.tokenizer) if self.contextual else ([], [])

@@ -13,7 +13,7 @@ from reorderlib.documents import Documents, sentence_lists
 from reorderlib.lm.frozen import FrozenVectors
 from reorderlib.lm.recurrent import BiLstm
 from reorderlib.sentences.decoding import constrained_search
-from reorderlib.sentences.trainable import TrainableOrderer
+from reorderlib.sentences.trainable import TrainableOrderer, by_document
 from reorderlib.training import Batch
 
 
@@ -46,8 +46,7 @@ class HAN(TrainableOrderer):
         ids, real = devices.pad(self.words.tokens([s for d in documents for s in d]), 0, devices.device())
         states = self.reader(self.words.embedding(ids), real)
         vectors = (self.attention(states).masked_fill(~real[:, :, None], -torch.inf).softmax(1) * states).sum(1)
-        rows = torch.nn.utils.rnn.pad_sequence(list(vectors.split([len(d) for d in documents])), batch_first=True)
-        _, present = devices.pad([range(len(sentences)) for sentences in documents], 0, rows.device)
+        rows, present = by_document(vectors, documents)
         return self.document(rows, src_key_padding_mask=~present), present
 
     def _point(self, slots: torch.Tensor, present: torch.Tensor, placed: torch.Tensor) -> torch.Tensor:

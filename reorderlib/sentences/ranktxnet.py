@@ -10,7 +10,7 @@ import torch
 from reorderlib import devices
 from reorderlib.documents import Documents, sentence_lists
 from reorderlib.lm.encoder import EncoderScorer
-from reorderlib.sentences.trainable import TrainableOrderer
+from reorderlib.sentences.trainable import TrainableOrderer, by_document
 from reorderlib.training import Batch
 
 
@@ -36,8 +36,7 @@ class RankTxNet(TrainableOrderer):
 
     def _scores(self, documents: list[list[str]]) -> list[torch.Tensor]:
         vectors = self.scorer.represent(self.scorer.tokens([[s] for sentences in documents for s in sentences]))
-        rows = torch.nn.utils.rnn.pad_sequence(list(vectors.split([len(d) for d in documents])), batch_first=True)
-        _, real = devices.pad([range(len(sentences)) for sentences in documents], 0, rows.device)
+        rows, real = by_document(vectors, documents)
         states = self.document(rows, src_key_padding_mask=~real)[real].float()
         return list(self.scorer.score(states).split([len(sentences) for sentences in documents]))
 

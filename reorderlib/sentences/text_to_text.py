@@ -68,7 +68,7 @@ class TextToText(TrainableOrderer):
             AutoModelForSeq2SeqLM, backbone, dropout=dropout, attention=devices.training_attention()
         )
         self.backbone.get_input_embeddings().requires_grad_(False)
-        self.opening, self.closing = pretrained.special_ends(self.tokenizer)
+        self.opening, _ = pretrained.special_ends(self.tokenizer)
         config = self.backbone.config
         # BART's own settings for generating are for summaries: they forbid any three words to recur.
         self.backbone.generation_config = GenerationConfig(
@@ -77,11 +77,7 @@ class TextToText(TrainableOrderer):
         self.to(devices.device()).eval()
 
     def _tokens(self, documents: Sequence[Sequence[str]], notice: bool = False) -> list[list[int]]:
-        wholes = [pretrained.tokenize(self.tokenizer, [f" {s}" for s in sentences]) for sentences in documents]
-        kept = [pretrained.shorten_evenly(w, self.max_tokens - len(self.opening + self.closing)) for w in wholes]
-        if notice:
-            pretrained.report_shortened(sum(map(list.__ne__, kept, wholes)), len(kept), self.max_tokens, None)
-        return [[*self.opening, *(token for sentence in text for token in sentence), *self.closing] for text in kept]
+        return pretrained.document_tokens(self.tokenizer, documents, self.max_tokens, None, notice)
 
     def lengths(self, documents: list[list[str]]) -> list[int]:
         return list(map(len, self._tokens(documents, notice=True)))

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pandas as pd
+import torch
 
 from reorderlib import devices, permutations, stats, training
 from reorderlib.documents import Documents, as_documents, sentence_lists
@@ -14,6 +15,12 @@ def shuffled(batch: training.Batch) -> tuple[list[list[str]], list[list[int]]]:
     shuffles = [permutations.random_order(len(sentences), seed) for sentences, seed in batch]
     documents = [permutations.apply(order, sentences) for order, (sentences, _) in zip(shuffles, batch, strict=True)]
     return documents, [permutations.invert(order) for order in shuffles]
+
+
+def by_document(vectors: torch.Tensor, documents: list[list[str]]) -> tuple[torch.Tensor, torch.Tensor]:
+    """A vector for each sentence, regrouped as [documents, slots, width], and the mask of the slots in use."""
+    rows = torch.nn.utils.rnn.pad_sequence(list(vectors.split([len(d) for d in documents])), batch_first=True)
+    return rows, devices.pad([range(len(sentences)) for sentences in documents], 0, rows.device)[1]
 
 
 class TrainableOrderer(training.Trainable):

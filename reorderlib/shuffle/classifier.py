@@ -7,7 +7,7 @@ import torch
 from torch.nn import functional as F
 
 from reorderlib import devices, permutations, training
-from reorderlib.documents import Documents, as_documents, sentence_lists
+from reorderlib.documents import Documents, as_documents, trainable_documents
 from reorderlib.lm.encoder import EncoderScorer
 from reorderlib.shuffle.protocol import shuffle_test
 
@@ -33,9 +33,7 @@ class ShuffleClassifier(EncoderScorer):
         checkpoint: str | Path | None = None,
     ) -> pd.DataFrame:
         """Train on documents in their true order, and return the learning curve."""
-        examples, dev = sentence_lists(documents), as_documents(dev)
-        if stuck := sum(not permutations.distinct_shuffles(sentences, 1, 0) for sentences in examples):
-            raise ValueError(f"{stuck} training documents have no shuffle: each needs two different sentences")
+        examples, dev = trainable_documents(documents), as_documents(dev)
         length = dict(zip(map(id, examples), map(len, self.tokens(examples, notice=True)), strict=True))
 
         def dev_scores() -> dict[str, float]:

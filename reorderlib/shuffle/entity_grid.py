@@ -55,6 +55,7 @@ class EntityGrid:
         self.annotation, self.guess_tags = {sentence.text: sentence for sentence in annotated}, guess_tags
         counts = Counter(pair for s in self.annotation.values() for pair in zip(s.words, s.tags, strict=False))
         self._usual_tag = dict(pair for pair, _ in reversed(counts.most_common()))
+        self.weights: np.ndarray | None = None
 
     def _guess(self, sentence: str) -> Tagged:
         if not self.guess_tags:
@@ -84,12 +85,16 @@ class EntityGrid:
             original = np.array(self._features(sentences))
             for order in permutations.distinct_shuffles(sentences, n_shuffles, seeds.derive(seed, k)):
                 differences.append(original - self._features(permutations.apply(order, sentences)))
+        if not differences:
+            raise ValueError("no training document has a shuffle: each needs two different sentences")
         both_ways = np.concatenate([differences, np.negative(differences)])
         ranker = LinearSVC(fit_intercept=False, dual=False).fit(both_ways, np.repeat([1, 0], len(differences)))
         self.weights = ranker.coef_[0]
         return self
 
     def __call__(self, documents: Documents) -> list[float]:
+        if self.weights is None:
+            raise ValueError("this entity grid has no weights yet: call its `fit` first")
         return [float(self.weights @ self._features(sentences)) for sentences in sentence_lists(documents)]
 
 
