@@ -52,7 +52,7 @@ def _sort_best(ranks: np.ndarray, width: int, bucket: np.ndarray, starts: np.nda
 @lean
 def _offer(
     beams: Beams, source: int, size: int, fitting: np.ndarray, gain: np.ndarray, ranks: np.ndarray, moves: np.ndarray
-) -> int:
+) -> np.int64:
     """List the moves that place a fitting item after a hypothesis of beam `source`, and count them."""
     n, s = np.uint64(0), source % len(beams.rank)
     for h in range(size):
@@ -90,7 +90,7 @@ def _search(
     bucket, starts, best = np.empty((3, width * kinds + 2), np.uint32)
 
     for placed in range(1, total + 1):
-        states, n = beams.row[(placed - 1) % ring, : size[placed - 1]], 0
+        states, n = beams.row[(placed - 1) % ring, : size[placed - 1]], np.int64(0)
         while len(known.gain) < used + order * len(states):
             known = answers.doubled(known)
         used = answers.look_up(lm, items, known, used, states)
@@ -98,7 +98,7 @@ def _search(
             n += _offer(beams, source, size[source], of_length[placed - source], known.gain, ranks[n:], moves[n:])
         if n:
             _sort_best(ranks[:n], width, bucket, starts, best)
-        size[placed], rank = min(n, width), beams.rank[placed % ring]
+        size[placed], rank = min(int(n), width), beams.rank[placed % ring]
         for place in range(size[placed]):
             came_by[placed, place], rank[place] = moves[best[place]], ranks[best[place]]
         _make(beams, placed, came_by[placed, : size[placed]], known.after)
