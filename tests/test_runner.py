@@ -6,9 +6,11 @@ import sys
 import time
 
 import nbformat
+import pandas as pd
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
+from reorderlib import lab
 from reorderlib.lab import cli, executed, profiles
 
 PARAMETERS = 'profile = "quick"\nsteps = 1\nrate = 0.1\nflag = True\ncorpus = "sample"\nmodel = ""'
@@ -53,6 +55,17 @@ def test_mistakes_are_caught_before_anything_runs(workspace, capsys, arguments, 
     [line] = capsys.readouterr().err.splitlines()
     assert message in line
     assert not list(workspace.glob("runs/*/*.ipynb"))
+
+
+def test_naming_a_profile_by_hand_does_not_overwrite_its_results(workspace, capsys):
+    write(workspace, "01_a")
+    (workspace / "notebooks/profiles/full.yml").write_text("1: {steps: 900}")
+    by_hand = profiles.read_job(workspace / "notebooks/01_a.ipynb").defaults | {"profile": "full"}
+    lab.Notebook("01", by_hand)
+    assert "none of that profile's parameters" in capsys.readouterr().out
+    lab.Notebook("01", by_hand | {"steps": 900}).records("x", lambda: pd.DataFrame({"id": [1]}))
+    with pytest.raises(ValueError, match="would overwrite the results in figures/full"):
+        lab.Notebook("01", by_hand)
 
 
 @pytest.mark.slow

@@ -17,7 +17,7 @@ from filelock import FileLock
 from IPython.display import HTML, Image, Markdown, display
 from matplotlib.figure import Figure
 
-from reorderlib import __version__, storage
+from reorderlib import __version__, progress, storage
 from reorderlib.errors import Unavailable
 from reorderlib.lab import plots, profiles, ranks, tables, workspace
 
@@ -58,13 +58,31 @@ class Notebook:
         self.number, self.profile, self.root = number, namespace["profile"], workspace.root()
         self.folder = self.root / "figures" / self.profile
         files = self.root.glob(f"notebooks/{number}_*.ipynb")
-        self._parameters = {name: namespace[name] for file in files for name in profiles.read_job(file).defaults}
+        defaults = {name: value for file in files for name, value in profiles.read_job(file).defaults.items()}
+        self._parameters = {name: namespace[name] for name in defaults}
+        self._check_profile(defaults)
         self._captions: dict[str, str] = {}
         self._scores = pd.DataFrame(columns=SCORE_COLUMNS)
         plots.use_style()
         log = logging.getLogger("reorderlib")
         log.handlers = [handler for handler in log.handlers if not isinstance(handler, _Notices)] + [_Notices()]
         log.propagate = False
+
+    def _check_profile(self, defaults: dict[str, Any]) -> None:
+        """Editing `profile` by hand loads none of its parameters, so small results would replace its own."""
+        file = self.root / f"notebooks/profiles/{self.profile}.yml"
+        if progress.STATUS_VARIABLE in os.environ or not file.exists():  # the runner has applied it, or there is none
+            return
+        wanted = profiles.read_profile(file).get(self.number, {})
+        changed = [name for name in defaults if wanted.get(name, defaults[name]) != defaults[name]]
+        if changed and all(self._parameters[name] == defaults[name] for name in changed):
+            problem = (
+                f"`profile` is {self.profile!r}, but none of that profile's parameters is set. "
+                f"Set it back, or use `reorderlib run --profile {self.profile} {self.number}`."
+            )
+            if (self.folder / f"{self.number}_settings.json").exists():
+                raise ValueError(f"{problem} Going on would overwrite the results in figures/{self.profile}.")
+            print(f"Note: {problem}")
 
     def _write(self, action: Callable[[], None]) -> None:
         if ranks.rank() == 0:

@@ -98,6 +98,12 @@ def read_job(path: Path) -> Job:
     return Job(path, defaults, about.get("needs", []), about.get("minutes", {}), {})
 
 
+def read_profile(file: Path) -> dict[str, dict[str, Any]]:
+    """The parameters that a profile sets, by notebook number."""
+    listed = _yaml(file.read_text(encoding="utf-8"), file.name) or {}
+    return {str(number).zfill(2): parameters or {} for number, parameters in listed.items()}
+
+
 def plan(root: Path, profile: str, numbers: Sequence[str] = (), overrides: Sequence[str] = ()) -> list[Job]:
     """The notebooks asked for (all, if none is) and those that they need, in order.
 
@@ -117,8 +123,8 @@ def plan(root: Path, profile: str, numbers: Sequence[str] = (), overrides: Seque
             raise ValueError(f"{where}: there is no notebook {number}; there are {', '.join(jobs)}")
         return jobs[key]
 
-    for number, parameters in (_yaml(files[profile].read_text(encoding="utf-8"), files[profile].name) or {}).items():
-        for name, value in (parameters or {}).items():
+    for number, parameters in read_profile(files[profile]).items():
+        for name, value in parameters.items():
             find(number, files[profile].name).set(name, value, files[profile].name)
 
     wanted = {find(number, "reorderlib run").number for number in numbers} or set(jobs)
