@@ -29,7 +29,8 @@ class Estimate(NamedTuple):
 
     def sign(self, reference: float = 0.0) -> int:
         """1 if the whole interval is above `reference`, -1 if it is below, otherwise 0."""
-        return int(self.low > reference) - int(self.high < reference)
+        rounding = 1e-12  # differences that cancel, such as 0.1 + 0.2 - 0.3, need not sum to exactly 0
+        return int(self.low > reference + rounding) - int(self.high < reference - rounding)
 
 
 def bootstrap_statistic(statistic: Callable[[np.ndarray], float], rows: ArrayLike, *, seed: int = 0) -> Estimate:

@@ -20,6 +20,9 @@ ROOT = Path(__file__).parents[1]
         (0.1, 0.2, claims.above(0), "reproduced"),
         (0.0, 0.2, claims.above(0), "inconclusive"),
         (0.0, 0.0, claims.above(0), "inconclusive"),
+        (0.1 + 0.2 - 0.3, 0.1, claims.above(0), "inconclusive"),
+        (0.1 + 0.2 - 0.3, 0.1, claims.below(0), "inconclusive"),
+        (-0.1, 0.3 - 0.2 - 0.1, claims.below(0), "inconclusive"),
         (-0.2, -0.1, claims.above(0), "contradicted"),
         (-0.2, -0.1, claims.below(0), "reproduced"),
         (0.72, 0.78, (0.7, 0.8), "reproduced"),
@@ -38,6 +41,24 @@ def test_a_gap_pairs_examples_and_resamples_their_sources():
     assert (found.value, found.n) == (pytest.approx(1 / 3), 2)
     with pytest.raises(Unavailable, match="no example in common"):
         measures.gap(a[3:], b)
+
+
+def test_pairs_from_one_source_do_not_narrow_an_unpaired_gap():
+    a, b = (pd.DataFrame({"id": range(400), "correct": wins * 100}) for wins in ([0, 1, 0, 1], [0, 0, 0, 1]))
+    copies = [pd.concat(side.assign(pair=k) for k in range(9)) for side in (a, b)]
+    found = measures.unpaired_gap(*copies)
+    assert (found.value, found.n) == (0.25, 800)
+    assert found.high - found.low == pytest.approx(2 * 1.96 * ((0.25 + 0.1875) / 400) ** 0.5, rel=0.1)
+
+
+def test_datasets_can_weigh_equally_whatever_their_size():
+    rows = pd.DataFrame({"id": range(1000), "dataset": ["small"] * 100 + ["large"] * 900})
+    wins, losses = rows.assign(correct=[0, 1] * 50 + [1] * 900), rows.assign(correct=0)
+    assert measures.mean(wins).value == 0.95
+    for found in (measures.mean(wins, by_dataset=True), measures.gap(wins, losses, by_dataset=True)):
+        assert found.value == 0.75
+        assert found.high - found.low == pytest.approx(1.96 * (0.25 / 100) ** 0.5, rel=0.1)  # half the small one's
+    assert measures.unpaired_gap(losses, wins, by_dataset=True).value == -0.75
 
 
 def test_a_sweep_has_the_interval_of_a_paired_t_test():

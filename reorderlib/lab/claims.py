@@ -27,9 +27,10 @@ def below(level: float) -> Range:
 
 def verdict(estimate: Estimate, holds: Range) -> str:
     """Reproduced if the whole interval is inside the range, contradicted if it is wholly outside."""
-    if holds[0] < estimate.low and estimate.high < holds[1]:
+    sides = estimate.sign(holds[0]), estimate.sign(holds[1])
+    if sides == (1, -1):
         return "reproduced"
-    return "contradicted" if estimate.high < holds[0] or holds[1] < estimate.low else "inconclusive"
+    return "contradicted" if sides[0] < 0 or sides[1] > 0 else "inconclusive"
 
 
 def _in_words(holds: Range) -> str:

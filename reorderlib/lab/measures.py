@@ -1,5 +1,6 @@
 """Estimates from per-example records, for the claims ledger. Whatever comes from one source is resampled together."""
 
+import numpy as np
 import pandas as pd
 from scipy.stats import t
 
@@ -10,27 +11,54 @@ from reorderlib.stats import Estimate
 
 def _by_example(rows: pd.DataFrame, metric: str) -> pd.DataFrame:
     ids = rows["id"].astype(str)
-    keys = {"source": rows.get("dataset", "") + "/" + ids.str.partition("#")[0], "id": ids, "pair": rows.get("pair", 0)}
+    dataset = rows.get("dataset", "")
+    keys = {
+        "dataset": dataset,
+        "source": dataset + "/" + ids.str.partition("#")[0],
+        "id": ids,
+        "pair": rows.get("pair", 0),
+    }
     return pd.DataFrame({**keys, "value": rows[metric].astype(float)}).groupby(list(keys), sort=False).mean()
 
 
-def mean(rows: pd.DataFrame, metric: str = "correct") -> Estimate:
-    """The mean over examples. An example with several rows counts once."""
-    examples = _by_example(rows, metric)
-    return stats.bootstrap(examples["value"], groups=examples.index.get_level_values("source"))
+def _signed_sum(sides: dict[int, pd.Series], by_dataset: bool) -> Estimate:
+    """The sum of sign times mean, where each side, and with `by_dataset` each dataset, is resampled on its own."""
+    rng, value, draws, n = np.random.default_rng(0), 0.0, np.zeros(stats.RESAMPLES), 0
+    for sign, values in sides.items():
+        if values.empty:
+            raise ValueError("there is nothing to estimate from: one side has no values")
+        parts = [part for _, part in values.groupby("dataset")] if by_dataset else [values]
+        for part in parts:
+            sums, counts = part.groupby("source").agg(["sum", "size"]).to_numpy().T
+            drawn = rng.integers(len(sums), size=(stats.RESAMPLES, len(sums)))
+            draws += sign / len(parts) * sums[drawn].sum(1) / counts[drawn].sum(1)
+            value, n = value + sign / len(parts) * part.mean(), n + len(sums)
+    low, high = np.percentile(draws, [2.5, 97.5])
+    return Estimate(float(value), float(low), float(high), n)
 
 
-def gap(a: pd.DataFrame, b: pd.DataFrame, metric: str = "correct") -> Estimate:
+def _average(values: pd.Series, by_dataset: bool) -> Estimate:
+    if by_dataset:
+        return _signed_sum({1: values}, by_dataset)
+    return stats.bootstrap(values, groups=values.index.get_level_values("source"))
+
+
+def mean(rows: pd.DataFrame, metric: str = "correct", *, by_dataset: bool = False) -> Estimate:
+    """The mean over examples. An example with several rows counts once. With `by_dataset`, datasets weigh equally."""
+    return _average(_by_example(rows, metric)["value"], by_dataset)
+
+
+def gap(a: pd.DataFrame, b: pd.DataFrame, metric: str = "correct", *, by_dataset: bool = False) -> Estimate:
     """a minus b, on the examples that both have."""
     both = _by_example(a, metric).join(_by_example(b, metric), how="inner", lsuffix="_a", rsuffix="_b")
     if both.empty:
         raise Unavailable("the two sides have no example in common")
-    return stats.paired_difference(both["value_a"], both["value_b"], groups=both.index.get_level_values("source"))
+    return _average(both["value_a"] - both["value_b"], by_dataset)
 
 
-def unpaired_gap(a: pd.DataFrame, b: pd.DataFrame, metric: str = "correct") -> Estimate:
+def unpaired_gap(a: pd.DataFrame, b: pd.DataFrame, metric: str = "correct", *, by_dataset: bool = False) -> Estimate:
     """a minus b, where each side has its own documents."""
-    return stats.unpaired_difference(_by_example(a, metric)["value"], _by_example(b, metric)["value"])
+    return _signed_sum({1: _by_example(a, metric)["value"], -1: _by_example(b, metric)["value"]}, by_dataset)
 
 
 def bleu_gap(a: pd.DataFrame, b: pd.DataFrame) -> Estimate:
