@@ -4,24 +4,24 @@
   lengths: [2, 40]
   spread: false
   settings:
-    pointer: {decoder_layers: 2, frozen_layers: 2, max_sentence_tokens: 40}
-    marker: {max_sentence_tokens: 40}
+    pointer: {decoder_layers: 2, frozen_layers: 2, max_sentence_tokens: 32}
+    marker: {max_sentence_tokens: 32}
   recipes:
-    pointer: {steps: 880, batch_size: 16, learning_rate: 1e-4, evaluations: 6}
-    marker: {steps: 640, batch_size: 16, learning_rate: 1e-4, evaluations: 6}
+    pointer: {steps: 512, batch_size: 16, learning_rate: 1e-4, evaluations: 4}
+    marker: {steps: 576, batch_size: 16, learning_rate: 1e-4, evaluations: 4}
   second_corpus: neurips
   second_recipes:
-    pointer: {steps: 640, batch_size: 8, learning_rate: 1e-4, evaluations: 3}
-    marker: {steps: 50, batch_size: 8, learning_rate: 5e-5, evaluations: 1}
-  warm_started: [marker]
-  n_dev: 150
-  n_test: 1000
-  beam_size: 8
-"11": {heads: [pointer, marker], n_documents: 200}
-"12": {heads: [pointer, marker], n_documents: 50}
+    pointer: {steps: 352, batch_size: 8, learning_rate: 1e-4, evaluations: 2}
+    marker: {steps: 16, batch_size: 8, learning_rate: 5e-5, evaluations: 1}
+  warm_started: [pointer, marker]
+  n_dev: 120
+  n_test: 500
+  beam_size: 4
+"11": {heads: [pointer, marker], n_documents: 70}
+"12": {heads: [pointer, marker], n_documents: 30}
 "13": {heads: [pointer, marker]}
 "14": {heads: [pointer, marker]}
-"15": {n_documents: 60}
+"15": {n_documents: 40}
 # The sizes of these runs are the parameters below `stored` in each notebook.
 "16": {stored: false}
 "17": {stored: false}
