@@ -1,6 +1,6 @@
 """Means with 95% bootstrap intervals. Resample documents: the rows of one document are not independent."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -69,15 +69,24 @@ def paired_difference(
     return bootstrap(a - b, weights=weights, groups=groups, seed=seed)
 
 
+def sum_of_means(samples: Iterable[tuple[float, ArrayLike, ArrayLike]], *, seed: int = 0) -> Estimate:
+    """The sum of factor times mean over independent samples, each given as (factor, values, groups)."""
+    rng, value, draws, n = np.random.default_rng(seed), 0.0, np.zeros(RESAMPLES), 0
+    for factor, values, groups in samples:
+        values, unit = np.asarray(values, dtype=float), np.unique(groups, return_inverse=True)[1]
+        if not len(values):
+            raise ValueError("there is nothing to estimate from: one side has no values")
+        sums, counts = np.bincount(unit, values), np.bincount(unit)
+        drawn = (rng.integers(len(sums), size=len(sums)) for _ in range(RESAMPLES))
+        draws += [factor * sums[rows].sum() / counts[rows].sum() for rows in drawn]
+        value, n = value + factor * values.mean(), n + len(sums)
+    low, high = np.percentile(draws, [2.5, 97.5])
+    return Estimate(float(value), float(low), float(high), n)
+
+
 def unpaired_difference(a: ArrayLike, b: ArrayLike, *, seed: int = 0) -> Estimate:
     """The mean of a minus the mean of b, where the two come from different documents, one value each."""
-    a, b = np.asarray(a, dtype=float), np.asarray(b, dtype=float)
-    if not (len(a) and len(b)):
-        raise ValueError("there is nothing to estimate from: one side has no values")
-    rng = np.random.default_rng(seed)
-    draws = [rng.choice(a, len(a)).mean() - rng.choice(b, len(b)).mean() for _ in range(RESAMPLES)]
-    low, high = np.percentile(draws, [2.5, 97.5])
-    return Estimate(float(a.mean() - b.mean()), float(low), float(high), len(a) + len(b))
+    return sum_of_means([(1, a, np.arange(np.size(a))), (-1, b, np.arange(np.size(b)))], seed=seed)
 
 
 def summarize(records: pd.DataFrame, metrics: Sequence[str], by: Sequence[str] = (), *, seed: int = 0) -> pd.DataFrame:

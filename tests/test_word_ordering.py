@@ -44,6 +44,12 @@ def test_compiled_and_general_search_agree_whatever_the_bags_order(model, bag, b
     assert all(" ".join(item) in " ".join(best.words) for item in bag if isinstance(item, list))
 
 
+@given(st.lists(st.lists(item, max_size=6), max_size=20))
+def test_bags_that_share_a_compiled_call_do_not_affect_each_other(model, bags):
+    alone = [list(list(words.beams(bag, model, beam_size=3))[-1][0].words) for bag in bags]
+    assert words.order_words(bags, model, beam_size=3, threads=2) == alone
+
+
 @pytest.mark.parametrize("order", [1, 2, 5])
 def test_the_searches_agree_on_a_wide_beam_that_outgrows_the_table_of_answers(texts, order):
     lines = [sentence.split() for text in texts for sentence in text]

@@ -96,6 +96,7 @@
   grid_recipe: {steps: 7920, batch_size: 32, learning_rate: 2e-3, evaluations: 30}  # 30 epochs; the optimizer is ours
   n_lstm_usual: 2012
   n_lstm_test: 2012
+  n_second_test: 2012
   second_lstm: *lstm
   second_recipe: {steps: 39450, batch_size: 32, learning_rate: 2e-3, evaluations: 30}
   precision: float32

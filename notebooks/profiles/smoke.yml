@@ -91,6 +91,7 @@
   grid_recipe: *brief
   n_lstm_test: 8
   second_corpus: sample
+  n_second_test: 16
   second_lstm: {size: 16}
   second_recipe: *brief
 "32":

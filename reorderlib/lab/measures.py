@@ -1,6 +1,5 @@
 """Estimates from per-example records, for the claims ledger. Whatever comes from one source is resampled together."""
 
-import numpy as np
 import pandas as pd
 from scipy.stats import t
 
@@ -23,18 +22,11 @@ def _by_example(rows: pd.DataFrame, metric: str) -> pd.DataFrame:
 
 def _signed_sum(sides: dict[int, pd.Series], by_dataset: bool) -> Estimate:
     """The sum of sign times mean, where each side, and with `by_dataset` each dataset, is resampled on its own."""
-    rng, value, draws, n = np.random.default_rng(0), 0.0, np.zeros(stats.RESAMPLES), 0
+    samples = []
     for sign, values in sides.items():
-        if values.empty:
-            raise ValueError("there is nothing to estimate from: one side has no values")
-        parts = [part for _, part in values.groupby("dataset")] if by_dataset else [values]
-        for part in parts:
-            sums, counts = part.groupby("source").agg(["sum", "size"]).to_numpy().T
-            drawn = rng.integers(len(sums), size=(stats.RESAMPLES, len(sums)))
-            draws += sign / len(parts) * sums[drawn].sum(1) / counts[drawn].sum(1)
-            value, n = value + sign / len(parts) * part.mean(), n + len(sums)
-    low, high = np.percentile(draws, [2.5, 97.5])
-    return Estimate(float(value), float(low), float(high), n)
+        parts = [part for _, part in values.groupby("dataset")] if by_dataset and len(values) else [values]
+        samples += [(sign / len(parts), part, part.index.get_level_values("source")) for part in parts]
+    return stats.sum_of_means(samples)
 
 
 def _average(values: pd.Series, by_dataset: bool) -> Estimate:

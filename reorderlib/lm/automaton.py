@@ -36,12 +36,18 @@ def slot_of(edges: np.ndarray, key: int) -> int:
 
 
 @lean
+def value_of(table: np.ndarray, key: int) -> int:
+    """The key's value, or -1."""
+    return table[slot_of(table, np.int64(key)), 1]
+
+
+@lean
 def _follow(lm: Automaton, node: int, word: int) -> tuple[float, int]:
     """The longest known n-gram that ends with `word`, and the cost of backing off to it."""
     cost = 0.0
     while node != ROOT:
         if lm.followers[node] >> (word & 63) & 1:
-            found = lm.edges[slot_of(lm.edges, np.int64(node) << 32 | word), 1]
+            found = value_of(lm.edges, np.int64(node) << 32 | word)
             if found >= 0:
                 return cost, found
         cost += lm.backoff[node]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from reorderlib.lm.automaton import ROOT, Automaton, lean, slot_of, step
+from reorderlib.lm.automaton import ROOT, Automaton, lean, slot_of, step, value_of
 
 BACK_OFF = 1 << 32  # a match is the node of an n-gram, plus this for each back-off on the way to it
 
@@ -55,24 +55,18 @@ def doubled(old: Answers) -> Answers:
 
 
 @lean
-def _get(table: np.ndarray, key: int) -> int:
-    """The key's value, or -1."""
-    return table[slot_of(table, np.int64(key)), 1]
-
-
-@lean
 def _match(lm: Automaton, items: Items, known: Answers, node: int, matches: np.ndarray) -> None:
     """A word's longest n-gram is the one that it has after the node's suffix, unless it has an edge of its own."""
     if node == ROOT:
         for k in range(len(matches)):
             matches[k] = items.words[items.bounds[k]] + 1
         return
-    n, followers, backed_off = 0, lm.followers[node], known.matches[_get(known.rows, lm.shorter[node])]
+    n, followers, backed_off = 0, lm.followers[node], known.matches[value_of(known.rows, lm.shorter[node])]
     for k in range(len(matches)):
         matches[k], known.likely[n] = backed_off[k] + BACK_OFF, k
         n += followers >> (items.words[items.bounds[k]] & 63) & 1
     for k in known.likely[:n]:
-        found = _get(lm.edges, node << 32 | items.words[items.bounds[k]])
+        found = value_of(lm.edges, node << 32 | items.words[items.bounds[k]])
         matches[k] = matches[k] if found < 0 else found
 
 
@@ -96,10 +90,10 @@ def _fill(lm: Automaton, items: Items, known: Answers, node: int, r: int) -> Non
 def look_up(lm: Automaton, items: Items, known: Answers, used: int, states: np.ndarray) -> int:
     """Replace each state by its row, and return how many rows are in use. A state can take `order` new ones."""
     for h in range(len(states)):
-        r = _get(known.rows, states[h])
+        r = value_of(known.rows, states[h])
         while r < 0:
             node = states[h]
-            while node != ROOT and _get(known.rows, lm.shorter[node]) < 0:
+            while node != ROOT and value_of(known.rows, lm.shorter[node]) < 0:
                 node = np.int64(lm.shorter[node])
             _fill(lm, items, known, node, used)
             slot = slot_of(known.rows, node)

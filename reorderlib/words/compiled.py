@@ -5,6 +5,7 @@ down and count only those that are wanted: `n += wanted` in place of an `if`.
 """
 
 import itertools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -74,7 +75,7 @@ def _make(beams: Beams, placed: int, moves: np.ndarray, after: np.ndarray) -> No
         left[k] -= 1
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def _search(
     lm: Automaton, order: int, start: int, items: answers.Items, counts: np.ndarray, whole_bag: float, width: int
 ) -> np.ndarray:
@@ -111,12 +112,41 @@ def _search(
     return np.array(found[::-1])
 
 
+@njit(cache=True, nogil=True)
+def _search_each(
+    lm: Automaton,
+    order: int,
+    start: int,
+    items: answers.Items,
+    counts: np.ndarray,
+    firsts: np.ndarray,
+    whole_bags: np.ndarray,
+    width: int,
+) -> np.ndarray:
+    """The bags' best orders, one after the other. Bag b has the items from `firsts[b]` up to `firsts[b + 1]`."""
+    found, n = np.empty(counts.sum(), np.int64), 0
+    for b in range(len(whole_bags)):
+        first, stop = firsts[b], firsts[b + 1]
+        if first < stop:
+            own = answers.Items(items.words, items.bounds[first : stop + 1], items.costs[first:stop])
+            for k in _search(lm, order, start, own, counts[first:stop], whole_bags[b], width):
+                found[n], n = first + k, n + 1
+    return found
+
+
+def best_orders(bags: Sequence[dict[Item, int]], lm: NgramLM, beam_size: int, future_cost: bool) -> list[list[str]]:
+    """The best order found for each `search.multiset`. With one compiled call, threads seldom wait for Python."""
+    kinds, costs = [item for bag in bags for item in bag], [future_costs(bag, lm, future_cost) for bag in bags]
+    words = np.array(lm.vocabulary.ids(word for item in kinds for word in item), np.int64)
+    bounds, firsts = (np.array([0, *itertools.accumulate(map(len, runs))]) for runs in (kinds, bags))
+    items = answers.Items(words, bounds, np.array([cost for each, _ in costs for cost in each], float))
+    counts = np.array([count for bag in bags for count in bag.values()], np.int64)
+    whole_bags = np.array([whole for _, whole in costs], float)
+    found = _search_each(lm.automaton, lm.order, lm.start(), items, counts, firsts, whole_bags, beam_size)
+    placed = iter(found.tolist())
+    return [[word for k in itertools.islice(placed, sum(bag.values())) for word in kinds[k]] for bag in bags]
+
+
 def best_order(counts: dict[Item, int], lm: NgramLM, beam_size: int, future_cost: bool) -> list[str]:
-    """The best order found for a `search.multiset`."""
-    if not counts:
-        return []
-    kinds, (costs, whole_bag) = list(counts), future_costs(counts, lm, future_cost)
-    words = lm.vocabulary.ids(word for item in kinds for word in item)
-    items = answers.Items(np.array(words), np.array([0, *itertools.accumulate(map(len, kinds))]), np.array(costs))
-    found = _search(lm.automaton, lm.order, lm.start(), items, np.array(list(counts.values())), whole_bag, beam_size)
-    return [word for k in found.tolist() for word in kinds[k]]
+    """`best_orders` for one bag."""
+    return best_orders([counts], lm, beam_size, future_cost)[0]

@@ -37,7 +37,7 @@ def order_words(
         return [list(deque(run, maxlen=1)[0][0].words) for run in runs]
 
     def order_chunk(start: int) -> list[list[str]]:
-        return [compiled.best_order(items, lm, beam_size, future_cost) for items in multisets[start : start + CHUNK]]
+        return compiled.best_orders(multisets[start : start + CHUNK], lm, beam_size, future_cost)
 
     with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
         return [order for chunk in pool.map(order_chunk, range(0, len(multisets), CHUNK)) for order in chunk]
