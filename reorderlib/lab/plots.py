@@ -43,6 +43,8 @@ def lines(ax: Axes, summary: pd.DataFrame, x: str, hue: str | None = None, **sty
         rows, look = rows.sort_values(x), {"color": f"C{k}", "marker": _MARKERS[k % 10], "label": label, **style}
         ax.plot(rows[x], rows["value"], markersize=4, **look)
         ax.fill_between(rows[x], rows["low"], rows["high"], color=look["color"], alpha=0.15, linewidth=0)
+        if len(rows) == 1:  # its band has no width
+            ax.vlines(rows[x], rows["low"], rows["high"], color=look["color"], alpha=0.3, linewidth=4)
     if summary[x].dtype.kind == "i":
         ax.xaxis.set_major_locator(plt.MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
 
