@@ -55,11 +55,11 @@ def krippendorff_alpha(ratings: Sequence[Sequence[Hashable]]) -> float:
         raise ValueError("ratings need two or more rows (raters) of equal length; use None for a missing rating")
     totals: Counter[Hashable] = Counter()
     observed = 0.0
-    for item in zip(*ratings, strict=True):
+    for item, times in Counter(zip(*ratings, strict=True)).items():  # items that were rated alike, at once
         counts = Counter(label for label in item if label is not None and label == label)
         if (m := counts.total()) > 1:
-            observed += (m * m - sum(c * c for c in counts.values())) / (m - 1)
-            totals += counts
+            observed += times * (m * m - sum(c * c for c in counts.values())) / (m - 1)
+            totals.update({label: times * count for label, count in counts.items()})
     if len(totals) < 2:
         raise ValueError("alpha is undefined unless two different labels occur among the items rated twice or more")
     n = totals.total()

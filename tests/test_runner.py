@@ -57,6 +57,13 @@ def test_mistakes_are_caught_before_anything_runs(workspace, capsys, arguments, 
     assert not list(workspace.glob("runs/*/*.ipynb"))
 
 
+@pytest.mark.parametrize("text", ["", "<<<<<<< HEAD", "[]", '{"worksheets": []}'])
+def test_a_file_that_is_no_notebook_is_named(workspace, text):
+    (workspace / "notebooks/01_a.ipynb").write_text(text)
+    with pytest.raises(ValueError, match=r"01_a\.ipynb is not a Jupyter notebook"):
+        profiles.plan(workspace, "quick")
+
+
 def test_naming_a_profile_by_hand_does_not_overwrite_its_results(workspace, capsys):
     write(workspace, "01_a")
     (workspace / "notebooks/profiles/full.yml").write_text("1: {steps: 900}")

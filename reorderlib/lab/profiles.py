@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import nbformat
 import yaml
 
 _CORPUS_PARAMETER = re.compile(r"(^|_)(corpus|corpora)$")
@@ -85,16 +85,20 @@ def _yaml(text: str, where: str) -> Any:
 
 def read_job(path: Path) -> Job:
     """A notebook with its own parameters."""
-    notebook, defaults = nbformat.read(path, as_version=4), {}
-    for cell in notebook.cells:
-        for statement in ast.parse(cell.source).body if "parameters" in cell.metadata.get("tags", []) else []:
+    try:  # as plain JSON: every notebook comes through here, and importing nbformat takes seconds
+        notebook, defaults = json.loads(path.read_bytes()), {}
+        sources = [cell["source"] for cell in notebook["cells"] if "parameters" in cell["metadata"].get("tags", [])]
+    except (ValueError, KeyError, TypeError) as error:
+        raise ValueError(f"{path.name} is not a Jupyter notebook of format 4 ({error!r})") from error
+    for source in sources:
+        for statement in ast.parse("".join(source)).body:
             try:
                 defaults[statement.targets[0].id] = ast.literal_eval(statement.value)
             except (AttributeError, ValueError) as error:
                 raise ValueError(
                     f"{path.name}: parameters are `name = literal`, not {ast.unparse(statement)}"
                 ) from error
-    about = notebook.metadata.get("reorderlib", {})
+    about = notebook.get("metadata", {}).get("reorderlib", {})
     return Job(path, defaults, about.get("needs", []), about.get("minutes", {}), {})
 
 
