@@ -82,6 +82,7 @@ def test_naming_a_profile_by_hand_does_not_overwrite_its_results(workspace, caps
         ("1 / 0", "code cell 2 (1 / 0): ZeroDivisionError"),
         ("import sys; sys.exit(0)", "code cell 2 (import sys; sys.exit(0)): SystemExit"),
         ("import os; os._exit(9)", "code cell 2 (import os; os._exit(9)) did not finish"),
+        ("import os, time\ntime.sleep(1)\nos._exit(9)", "code cell 2 (import os, time) did not finish"),
         ("import ipywidgets; ipywidgets.interact(lambda x: 1 / 0, x=3);", "ZeroDivisionError"),
     ],
 )

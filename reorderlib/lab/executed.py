@@ -20,15 +20,19 @@ def _error(outputs: list[Any]) -> str | None:
     return next(errors, None)
 
 
+def _finished(cell: Any) -> bool:
+    """papermill calls a cell complete even if the kernel died in it. Only the kernel's reply shows that it is."""
+    unanswered = "execution" in cell.metadata and "shell.execute_reply" not in cell.metadata["execution"]
+    return not (unanswered or cell.execution_count is None or cell.metadata.get("papermill", {}).get("exception"))
+
+
 def failure(notebook: Any, solutions: bool = False) -> str | None:
     """Why a run does not count. papermill itself overlooks `sys.exit(0)` and errors inside widgets."""
     for k, cell in enumerate(_code_cells(notebook), 1):
         where = f"code cell {k} ({cell.source.strip().partition(chr(10))[0][:60]})"
         if error := _error(cell.outputs):
             return f"{where}: {error}"
-        if cell.source.strip() and (
-            cell.execution_count is None or cell.metadata.get("papermill", {}).get("exception")
-        ):
+        if cell.source.strip() and not _finished(cell):
             return f"{where} did not finish: the kernel died or never started (too little memory?)"
         said = "".join(output.get("text", "") for output in cell.outputs)
         if solutions and "exercise" in cell.metadata.get("tags", []) and exercises.CORRECT not in said:
