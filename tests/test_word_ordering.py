@@ -1,6 +1,8 @@
+import ast
 import math
 import random
 from collections import Counter
+from pathlib import Path
 
 import pytest
 import sacrebleu
@@ -65,6 +67,20 @@ def test_the_searches_agree_when_some_moves_are_impossible(texts):
     for bag in lines[:10]:
         *_, [best, *_] = words.beams(bag, model, beam_size=8)
         assert words.order_words([bag], model, beam_size=8) == [list(best.words)]
+
+
+def test_no_compiled_function_holds_a_closure():
+    """On Python 3.11 one makes Numba drop writes through a named tuple, which a later Python would not show."""
+    closures = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp | ast.Lambda | ast.FunctionDef
+    compiled = [
+        node
+        for path in Path(words.__file__).parents[1].rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.FunctionDef)
+        and any(ast.unparse(decorator).startswith(("njit", "lean")) for decorator in node.decorator_list)
+    ]
+    assert "_search" in [function.name for function in compiled]
+    assert not [f.name for f in compiled for line in f.body for node in ast.walk(line) if isinstance(node, closures)]
 
 
 def test_the_future_cost_counts_a_word_as_often_as_it_is_left(model):

@@ -82,7 +82,9 @@ def _search(
     """The items of the best order."""
     kinds, lengths = len(counts), items.bounds[1:] - items.bounds[:-1]
     total, ring = (lengths * counts).sum(), lengths.max() + 1
-    of_length = [np.flatnonzero(lengths == n).astype(np.uint16) for n in range(ring)]
+    of_length = []
+    for length in range(ring):  # On Python 3.11 a comprehension is a closure, and Numba then drops writes to `beams`.
+        of_length.append(np.flatnonzero(lengths == length).astype(np.uint16))
     size, came_by = np.zeros(total + 1, np.int64), np.empty((total + 1, width), np.int64)
     beams = Beams(np.empty((ring, width)), np.empty((ring, width), np.int64), np.empty((ring, width, kinds), np.int16))
     size[0], beams.rank[0, 0], beams.row[0, 0], beams.left[0, 0] = 1, whole_bag, start, counts
