@@ -1,6 +1,7 @@
 """Finding and loading Hugging Face models by hub name, folder or `tiny:<architecture>`."""
 
 import contextlib
+import inspect
 import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -159,3 +160,8 @@ def document_tokens(
     if notice:
         report_shortened(shortened, len(rows), max_tokens, max_sentence_tokens)
     return rows
+
+
+def cache_name(model: Any) -> str:
+    """What the model's argument and output call the key-value cache. Transformers renamed it within version 5."""
+    return "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"

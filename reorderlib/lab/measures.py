@@ -42,10 +42,10 @@ def mean(rows: pd.DataFrame, metric: str = "correct", *, by_dataset: bool = Fals
 
 def gap(a: pd.DataFrame, b: pd.DataFrame, metric: str = "correct", *, by_dataset: bool = False) -> Estimate:
     """a minus b, on the examples that both have."""
-    both = _by_example(a, metric).join(_by_example(b, metric), how="inner", lsuffix="_a", rsuffix="_b")
+    both = _by_example(a, metric).join(_by_example(b, metric).add_suffix("_b"), how="inner")
     if both.empty:
         raise Unavailable("the two sides have no example in common")
-    return _average(both["value_a"] - both["value_b"], by_dataset)
+    return _average(both["value"] - both["value_b"], by_dataset)
 
 
 def unpaired_gap(a: pd.DataFrame, b: pd.DataFrame, metric: str = "correct", *, by_dataset: bool = False) -> Estimate:

@@ -87,8 +87,8 @@ class CausalWordLM:
             input_ids=torch.tensor([[node.token for node in nodes]], device=on),
             position_ids=torch.tensor([list(map(len, lines))], device=on),
             attention_mask=attention_mask(sees.to(on)),
-            past_key_values=cache,
             use_cache=True,
+            **{pretrained.cache_name(self.scorer.model.base_model): cache},
         ).last_hidden_state[0]
         new = torch.stack([torch.cat([x.keys[:, :, len(past) :], x.values[:, :, len(past) :]]) for x in cache.layers])
         for node, *value in zip(nodes, new.unbind(3), hidden, self.output.normalizer(hidden), strict=True):

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from transformers.modeling_outputs import BaseModelOutput
 
-from reorderlib import devices
+from reorderlib import devices, pretrained
 from reorderlib.documents import Documents, sentence_lists
 from reorderlib.sentences.inputs import Input
 from reorderlib.sentences.rebart import TOKEN_BUDGET, ReBart
@@ -60,7 +60,7 @@ def decode_freely(model: ReBart, documents: Documents) -> list[list[int]]:
     """
     if model.settings.head != "marker":
         raise ValueError("only the marker head writes tokens; the pointer head has nothing to decode freely")
-    end = model.backbone.config.eos_token_id
+    end, name = model.backbone.config.eos_token_id, pretrained.cache_name(model.backbone)
 
     def write(inputs: list[Input]) -> list[list[int]]:
         encoded, cache = model.encode(inputs), None
@@ -72,10 +72,10 @@ def decode_freely(model: ReBart, documents: Documents) -> list[list[int]]:
                 encoder_outputs=BaseModelOutput(encoded.states),
                 attention_mask=encoded.mask,
                 decoder_input_ids=fed,
-                past_key_values=cache,
                 use_cache=True,
+                **{name: cache},
             )
-            fed, cache = output.logits[:, -1:].argmax(-1), output.past_key_values
+            fed, cache = output.logits[:, -1:].argmax(-1), output[name]
             written = torch.cat([written, fed], 1)
         answers = []
         for marked, tokens in zip(inputs, written.tolist(), strict=True):

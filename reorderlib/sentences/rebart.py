@@ -143,6 +143,7 @@ class ReBart(TrainableOrderer):
             return [Prediction([], 0.0) for _ in inputs]
         encoded = self.encode(inputs)
         beams, cache = Encoded(*(part.repeat_interleave(beam_size, 0) for part in encoded)), None
+        name = pretrained.cache_name(self.backbone.get_decoder())
 
         def step(parents: torch.Tensor | None, slots: torch.Tensor | None) -> torch.Tensor:
             nonlocal cache
@@ -151,8 +152,8 @@ class ReBart(TrainableOrderer):
             else:
                 fed = beams.fed.take_along_dim(slots[:, None, None], 1)
                 cache.self_attention_cache.reorder_cache(parents)  # a document's beams share the rest
-            output = self._decode(beams, fed, past_key_values=cache, use_cache=True)
-            cache = output.past_key_values
+            output = self._decode(beams, fed, use_cache=True, **{name: cache})
+            cache = output[name]
             return self._score_slots(beams, output.last_hidden_state[:, -1:])[:, 0]
 
         return constrained_search(step, encoded.present, beam_size)
