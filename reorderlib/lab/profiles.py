@@ -93,8 +93,12 @@ def read_job(path: Path) -> Job:
     for source in sources:
         for statement in ast.parse("".join(source)).body:
             try:
-                defaults[statement.targets[0].id] = ast.literal_eval(statement.value)
-            except (AttributeError, ValueError) as error:
+                match statement:
+                    case ast.Assign(targets=[ast.Name(id=name)], value=value):
+                        defaults[name] = ast.literal_eval(value)
+                    case _:
+                        raise ValueError("not an assignment to one name")
+            except ValueError as error:
                 raise ValueError(
                     f"{path.name}: parameters are `name = literal`, not {ast.unparse(statement)}"
                 ) from error
