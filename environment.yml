@@ -18,6 +18,7 @@ dependencies:
   - latex2mathml=3.77.0
   - matplotlib-base=3.11.2
   - mypy=1.20.0
+  - nbclient=0.11.0
   - nbconvert-core=7.17.2
   - nbformat=5.11.1
   - numba=0.68.0

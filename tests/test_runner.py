@@ -96,6 +96,14 @@ def test_a_failure_names_notebook_cell_and_output(workspace, capsys, cell, messa
 
 
 @pytest.mark.slow
+def test_a_widgets_output_is_not_echoed_to_the_kernel(workspace):
+    """The echo can hang a run, at random."""
+    fill = "import ipywidgets\nbox = ipywidgets.Output()\nwith box: print('inside')"
+    write(workspace, "01_a", fill, "pass", "assert not box.outputs")
+    assert cli.main(["run"]) == 0
+
+
+@pytest.mark.slow
 def test_parameters_below_stored_are_idle_until_it_is_false(workspace):
     write(workspace, "01_a")
     write(workspace, "02_b", needs=["01"], parameters='profile = "quick"\nstored = True\ncorpus = "no such corpus"')

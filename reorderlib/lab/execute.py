@@ -7,6 +7,7 @@ import threading
 from pathlib import Path
 
 import papermill
+from nbclient.output_widget import OutputWidget
 
 from reorderlib.lab import ranks
 
@@ -25,6 +26,9 @@ def main(scratch: Path) -> None:
     kernel = {"argv": argv, "display_name": "Python 3", "language": "python"}
     (own / "kernels/python3/kernel.json").write_text(json.dumps(kernel))
     os.environ["JUPYTER_PATH"] = str(own)
+    # nbclient echoes a widget's output to the kernel on the socket where it awaits the cell's reply. Now and then
+    # that swallows the wake-up, and the run hangs. Nothing reads the echo, and the output is recorded without it.
+    OutputWidget.sync_state = lambda self: None  # type: ignore[method-assign]
     papermill.execute_notebook(
         scratch / "input.ipynb",
         own / "output.ipynb",
