@@ -9,10 +9,9 @@ import sys
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from reorderlib import metrics, permutations
+from reorderlib import metrics
 from reorderlib.documents import Document
-from reorderlib.errors import Unavailable
-from reorderlib.lab import workspace
+from reorderlib.lab import ordering, workspace
 
 _READING = {
     "format": "text, csv or json (default: from the name or the content)",
@@ -47,33 +46,8 @@ def _documents(args: argparse.Namespace) -> list[Document]:
     return documents
 
 
-def _trained(name: str, notebook: str, profile: str | None) -> Path:
-    """The default model: that of the named profile, or else of the best profile that has one."""
-    with contextlib.suppress(Unavailable):
-        for candidate in [profile] if profile else ["paper", "full", "quick"]:
-            if (folder := workspace.root() / "runs" / candidate / "models" / name).exists():
-                print(f"Using {folder}", file=sys.stderr)
-                return folder
-    command = f"reorderlib run --profile {profile} {notebook}" if profile else f"reorderlib run {notebook}"
-    raise Unavailable(f"there is no trained model here: `{command}` makes one, or give --model")
-
-
-def _order(args: argparse.Namespace) -> int:
-    documents, folder = _documents(args), args.model or _trained("rebart", "10", args.profile)
-    from reorderlib.sentences import ReBart
-
-    for document, found in zip(documents, ReBart.load(folder).predict(documents, args.beam_size), strict=True):
-        sentences, confidence = permutations.apply(found.order, document.sentences), math.exp(found.log_probability)
-        if args.json:
-            row = {"id": document.id, "order": found.order, "confidence": confidence, "sentences": sentences}
-            print(json.dumps(row))
-        else:
-            print(f"# {document.id}: order {found.order}, confidence {confidence:.2f}", *sentences, "", sep="\n")
-    return 0
-
-
 def _score(args: argparse.Namespace) -> int:
-    documents, model = _documents(args), args.model or _trained("coherence", "40", args.profile)
+    documents, model = _documents(args), args.model or workspace.trained("coherence", "40", args.profile)
     from reorderlib import lm, pretrained, storage
 
     if (Path(model) / storage.MODEL_FILE).exists():
@@ -146,10 +120,8 @@ def add_commands(commands: Any) -> None:
         command.set_defaults(command=function)
         return command
 
-    order = add("order", _order, "put each document's sentences in order, with the model's confidence", list(_READING))
-    order.add_argument("--model", metavar="FOLDER", help="a saved Re-BART (default: the one that notebook 10 kept)")
-    order.add_argument("--profile", help="whose default model to use")
-    order.add_argument("--beam-size", type=int, default=4, metavar="K", help="default: 4")
+    summary = "put each document's sentences in order, with the model's confidence"
+    ordering.add_options(add("order", lambda args: ordering.run(args, _documents(args)), summary, list(_READING)))
     score = add("score", _score, "give each document a coherence score; scores only compare", list(_READING))
     score.add_argument("--model", help="a saved CoherenceModel (default: notebook 40's), or a language model")
     score.add_argument("--profile", help="whose default model to use")

@@ -1,6 +1,8 @@
 """The folder that holds `notebooks/`, `figures/` and `runs/`."""
 
+import contextlib
 import shutil
+import sys
 from pathlib import Path
 
 from reorderlib.errors import Unavailable
@@ -23,6 +25,17 @@ def root(start: Path | None = None) -> Path:
 def records(root: Path, profile: str, name: str) -> Path:
     """Where records such as "10_predictions" are kept."""
     return root / "figures" / profile / "records" / f"{name}.parquet"
+
+
+def trained(name: str, notebook: str, profile: str | None) -> Path:
+    """The default model: that of the named profile, or else of the best profile that has one."""
+    with contextlib.suppress(Unavailable):
+        for candidate in [profile] if profile else ["paper", "full", "quick"]:
+            if (folder := root() / "runs" / candidate / "models" / name).exists():
+                print(f"Using {folder}", file=sys.stderr)
+                return folder
+    command = f"reorderlib run --profile {profile} {notebook}" if profile else f"reorderlib run {notebook}"
+    raise Unavailable(f"there is no trained model here: `{command}` makes one, or give --model")
 
 
 def init(target: Path) -> None:
