@@ -44,4 +44,5 @@ dependencies:
   - transformers=5.17.0
   - pip
   - pip:
+      - peft==0.22.0  # conda-forge's is too old
       - sentencex==1.0.32  # not on conda-forge

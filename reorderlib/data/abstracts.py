@@ -35,6 +35,16 @@ def neurips() -> Splits:
     return without_duplicates({part: eos_lines(f"neurips/{name}.lower", name) for part, name in files.items()})
 
 
+def neurips_standard() -> Splits:
+    """`neurips` with the 402 test abstracts behind the published figures, rebuilt from a list of sentence pairs."""
+    found: dict[str, dict[int, str]] = {}
+    for line in fetch("neurips/test_results.tsv").read_text(encoding="utf-8").strip().split("\n"):
+        label, first, second, _, first_at, second_at, *_ = line.split("\t")
+        found.setdefault(label.partition("-")[0], {}).update({int(first_at): first, int(second_at): second})
+    test = [Document(f"standard-{key}", [at[k] for k in range(len(at))]) for key, at in found.items()]
+    return without_duplicates(neurips() | {"test": test}) | {"test": test}  # the test set stays as published
+
+
 def aan() -> Splits:
     def read(name: str) -> list[Document]:
         entries = re.split(r"\n\s*\n", fetch(f"aan/{name}.dat").read_text(encoding="utf-8").strip())

@@ -35,6 +35,7 @@ CORPORA: dict[str, Callable[[], splits.Splits]] = {
     "brown": _brown,
     **{name: functools.partial(_sentence_each, name) for name in _SENTENCE_CORPORA},
     "neurips": abstracts.neurips,
+    "neurips-standard": abstracts.neurips_standard,
     "aan": abstracts.aan,
     "acl": abstracts.acl,
     "nsf": abstracts.nsf,
