@@ -8,6 +8,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
+from reorderlib import adapters
 from reorderlib.storage import replacing
 
 
@@ -25,7 +26,8 @@ class Progress:
 
 def _tensors(model: torch.nn.Module) -> dict[str, torch.Tensor]:
     # Unlike state_dict, these list tied weights once.
-    return {**dict(model.named_parameters()), **dict(model.named_buffers())}
+    tensors, unchanging = [*model.named_parameters(), *model.named_buffers()], adapters.unchanging(model)
+    return {name: tensor for name, tensor in tensors if id(tensor) not in unchanging}
 
 
 def save(file: Path, run: str, model: torch.nn.Module, optimizer: torch.optim.Optimizer, progress: Progress) -> None:

@@ -1,18 +1,27 @@
-"""Finding and loading Hugging Face models by hub name, folder or `tiny:<architecture>`."""
+"""Finding and loading Hugging Face models by hub name, folder, `packaged:<name>` or `tiny:<architecture>`."""
 
 import contextlib
 import inspect
+import json
 import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from reorderlib import packaged
 from reorderlib.errors import Unavailable
 
 log = logging.getLogger(__name__)
 _SMALL_FILES = ["config.json", "generation_config.json", "tokenizer*", "vocab*", "merges.txt", "spiece.model"]
 _SMALL_FILES += ["special_tokens_map.json", "added_tokens.json", "sentencepiece*"]
 _WEIGHTS = ("model*.safetensors*", "pytorch_model*.bin*")
+ADAPTER_FILE = "adapter.json"
+
+
+def adapter_record(folder: Path) -> dict[str, Any]:
+    """What a saved adapter says of itself and its backbone. Empty for any other folder."""
+    file = folder / ADAPTER_FILE
+    return dict(json.loads(file.read_text(encoding="utf-8"))) if file.is_file() else {}
 
 
 def locate(name: str | Path) -> Path:
@@ -21,8 +30,10 @@ def locate(name: str | Path) -> Path:
         from reorderlib import tiny
 
         return tiny.build(str(name).removeprefix("tiny:"))
-    if (folder := Path(name).expanduser()).is_dir():
-        if not (folder / "config.json").is_file():
+    if (folder := packaged.folder(name)).is_dir():
+        if adapter := adapter_record(folder):
+            locate(adapter["backbone"])  # it is of no use without that
+        elif not (folder / "config.json").is_file():
             raise Unavailable(f"the folder {folder} is not a Hugging Face model: it has no config.json")
         return folder
     from huggingface_hub import snapshot_download

@@ -10,10 +10,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from reorderlib import packaged
 from reorderlib.errors import Unavailable
 
 MODEL_FILE = "reorderlib.json"
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
 
 
 def remove(path: Path) -> None:
@@ -66,7 +67,7 @@ def saving_model(folder: str | Path, kind: str, settings: dict[str, Any]) -> Ite
 
 def model_settings(folder: str | Path, kind: str) -> dict[str, Any]:
     """The settings that `saving_model` stored."""
-    file = Path(folder) / MODEL_FILE
+    file = packaged.folder(folder) / MODEL_FILE
     if not file.is_file():
         raise Unavailable(f"{folder} is not a saved {kind} model: it has no {MODEL_FILE}")
     settings: dict[str, Any] = json.loads(file.read_text(encoding="utf-8"))

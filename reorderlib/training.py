@@ -17,7 +17,7 @@ import pandas as pd
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 
-from reorderlib import checkpoints, devices, seeds
+from reorderlib import adapters, checkpoints, devices, seeds
 from reorderlib.progress import track
 
 #: Examples, each with the seed for whatever is random about it in this draw (its shuffle, its negatives).
@@ -154,17 +154,20 @@ def train(
     learned = {name: p for name, p in model.named_parameters() if p.requires_grad}
     optimizer = torch.optim.AdamW(learned.values(), weight_decay=recipe.weight_decay, fused=True)
     file = checkpoint and Path(checkpoint)
-    run = str(seeds.derive(recipe, type(model).__name__, getattr(model, "settings", None), *examples))
+    backbones = [module.adapter for module in model.modules() if hasattr(module, "adapter")]
+    run = str(seeds.derive(recipe, type(model).__name__, getattr(model, "settings", None), *backbones, *examples))
     state = checkpoints.restore(file, run, model, optimizer) if file and file.exists() else checkpoints.Progress()
     batch_at, saved = schedule(examples, recipe, length), time.monotonic()
     stops = {math.ceil(recipe.steps * (k + 1) / recipe.evaluations) for k in range(recipe.evaluations)}
+    in_training_precision = adapters.frozen_in(model, getattr(torch, devices.resolve_precision(recipe.precision)))
 
     for step in track(range(state.step, recipe.steps), "training"):
         started = time.monotonic()
         torch.manual_seed(seeds.derive(recipe.seed, "dropout", step, accelerator.process_index))
         model.before_step(step, batch_at)
         network.train()
-        state.losses.append(_backward(accelerator, network, batch_at(step), recipe))
+        with in_training_precision():
+            state.losses.append(_backward(accelerator, network, batch_at(step), recipe))
         optimizer.param_groups[0]["lr"] = recipe.rate_at(step)
         optimizer.step()
         optimizer.zero_grad()

@@ -8,7 +8,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from transformers import AutoModel
 
-from reorderlib import devices, pretrained, storage, training
+from reorderlib import adapters, devices, packaged, pretrained, storage, training
 from reorderlib.documents import Documents, sentence_lists
 
 TOKEN_BUDGET = 2048
@@ -34,23 +34,28 @@ class EncoderScorer(training.Trainable):
         dropout: float | None = 0.0,
         train_embeddings: bool = False,
         seed: int = 0,
+        adapter_rank: int | None = None,
     ) -> None:
         super().__init__()
         if pooling not in ("mean", "cls"):
             raise ValueError(f"pooling must be 'mean' or 'cls', not {pooling!r}")
-        self.tokenizer = pretrained.load_tokenizer(encoder)
+        start = adapters.Start(encoder, adapter_rank)
+        self.tokenizer = pretrained.load_tokenizer(start.backbone)
         torch.manual_seed(seed)
         self.encoder = pretrained.load_model(
-            AutoModel, encoder, dropout=dropout, attention=devices.training_attention()
+            AutoModel, start.backbone, dropout=dropout, attention=devices.training_attention()
         )
+        start.check(self.encoder)
         self.encoder.get_input_embeddings().requires_grad_(train_embeddings)
         self.head = torch.nn.Linear(self.encoder.config.hidden_size, 1)
+        start.adapt(self.encoder, seed)
         self.settings: dict[str, Any] = {
             "pooling": pooling,
             "max_tokens": min(max_tokens, pretrained.max_length(self.encoder.config, self.tokenizer)),
             "max_sentence_tokens": max_sentence_tokens,
             "dropout": dropout,
             "train_embeddings": train_embeddings,
+            "adapter_rank": adapter_rank,
         }
         self.opening, _ = pretrained.special_ends(self.tokenizer)
         self.to(devices.device()).eval()
@@ -79,16 +84,21 @@ class EncoderScorer(training.Trainable):
         rows = self.tokens(sentence_lists(documents), notice=True)
         return devices.map_batches(lambda b: self.score(self.represent(b)).tolist(), rows, len, TOKEN_BUDGET, "scoring")
 
+    def merge(self) -> Self:
+        """Fold the adapter into the encoder, for faster scoring. It is then an ordinary fine-tuned model."""
+        adapters.merge(self.encoder)
+        self.settings["adapter_rank"] = None
+        return self
+
     def save(self, folder: str | Path) -> None:
-        """Write everything that `load` needs."""
-        with storage.saving_model(folder, self.KIND, self.settings) as files, pretrained.quiet():
-            self.encoder.save_pretrained(files)
-            self.tokenizer.save_pretrained(files)
+        """Write everything that `load` needs; with an adapter, all but the encoder."""
+        with storage.saving_model(folder, self.KIND, self.settings) as files:
+            adapters.save(self.encoder, self.tokenizer, files)
             save_file(self.head.state_dict(), files / "head.safetensors")
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
         """A model that `save` wrote."""
         model = cls(folder, **storage.model_settings(folder, cls.KIND))
-        model.head.load_state_dict(load_file(Path(folder, "head.safetensors")))
+        model.head.load_state_dict(load_file(packaged.folder(folder) / "head.safetensors"))
         return model

@@ -32,9 +32,20 @@ def topological_order(before: np.ndarray) -> list[int]:
 class BTSort(TrainableOrderer):
     """An orderer on any Hugging Face encoder. A training step draws `n_pairs` pairs from each document."""
 
-    def __init__(self, encoder: str | Path, *, n_pairs: int = 4, max_sentence_tokens: int = 40, seed: int = 0) -> None:
+    def __init__(
+        self,
+        encoder: str | Path,
+        *,
+        n_pairs: int = 4,
+        max_sentence_tokens: int = 40,
+        seed: int = 0,
+        adapter_rank: int | None = None,
+    ) -> None:
         super().__init__()
-        self.scorer, self.n_pairs = EncoderScorer(encoder, max_sentence_tokens=max_sentence_tokens, seed=seed), n_pairs
+        self.scorer = EncoderScorer(
+            encoder, max_sentence_tokens=max_sentence_tokens, seed=seed, adapter_rank=adapter_rank
+        )
+        self.n_pairs = n_pairs
 
     def lengths(self, documents: list[list[str]]) -> list[int]:
         rows = self.scorer.tokens(documents, notice=True)

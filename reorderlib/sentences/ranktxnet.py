@@ -22,9 +22,19 @@ def list_mle(scores: torch.Tensor) -> torch.Tensor:
 class RankTxNet(TrainableOrderer):
     """An orderer on any Hugging Face encoder. Its second transformer has no positions, so it needs no shuffles."""
 
-    def __init__(self, encoder: str | Path, *, layers: int = 2, max_sentence_tokens: int = 40, seed: int = 0) -> None:
+    def __init__(
+        self,
+        encoder: str | Path,
+        *,
+        layers: int = 2,
+        max_sentence_tokens: int = 40,
+        seed: int = 0,
+        adapter_rank: int | None = None,
+    ) -> None:
         super().__init__()
-        self.scorer = EncoderScorer(encoder, max_sentence_tokens=max_sentence_tokens, seed=seed)
+        self.scorer = EncoderScorer(
+            encoder, max_sentence_tokens=max_sentence_tokens, seed=seed, adapter_rank=adapter_rank
+        )
         size = self.scorer.head.in_features
         layer = torch.nn.TransformerEncoderLayer(size, 4, 2 * size, dropout=0, batch_first=True, norm_first=True)
         self.document = torch.nn.TransformerEncoder(layer, layers, enable_nested_tensor=False)

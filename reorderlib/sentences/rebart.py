@@ -7,25 +7,32 @@ slots by a dot product with these vectors, and is then fed the vector of the slo
 - pointer head (ours): the mean of the sentence's encoder states.
 """
 
-from dataclasses import asdict
+import json
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+import pandas as pd
 import torch
 from torch.nn import functional as F
 from transformers import AutoModelForSeq2SeqLM
 
-from reorderlib import devices, permutations, pretrained, seeds, storage
-from reorderlib.documents import Documents, sentence_lists
+from reorderlib import adapters, devices, permutations, pretrained, seeds, storage
+from reorderlib.documents import Documents, as_documents, sentence_lists
 from reorderlib.sentences.decoding import Prediction, constrained_search
 from reorderlib.sentences.inputs import Input, Marking
 from reorderlib.sentences.settings import Settings
 from reorderlib.sentences.trainable import TrainableOrderer, shuffled
-from reorderlib.training import Batch
+from reorderlib.training import Batch, Recipe
 
 POINTER_SCALE = 1 / 8
 TOKEN_BUDGET = 2048
 _DECODER_DEPTH = {"bart": "decoder_layers", "t5": "num_decoder_layers"}
+
+
+def _longest_trained(folder: Path) -> int | None:
+    file = folder / storage.MODEL_FILE
+    return json.loads(file.read_text(encoding="utf-8")).get("longest_trained") if file.is_file() else None
 
 
 class Encoded(NamedTuple):
@@ -40,10 +47,14 @@ class Encoded(NamedTuple):
 
 
 class ReBart(TrainableOrderer):
-    """An orderer on a BART or T5 backbone, given by hub name or folder."""
+    """An orderer on a BART or T5 backbone, given by hub name or folder, or going on from a saved model."""
 
     def __init__(self, backbone: str | Path, settings: Settings = Settings(), *, seed: int = 0) -> None:
         super().__init__()
+        start = adapters.Start(backbone, settings.adapter_rank)
+        #: The most sentences in a document that it was trained on, where that is known.
+        self.longest_trained: int | None = _longest_trained(start.folder)
+        backbone = start.backbone
         self.settings, config = settings, pretrained.load_config(backbone)
         if config.model_type not in _DECODER_DEPTH:
             raise ValueError(f"Re-BART needs a BART or T5 backbone, but {backbone} is a {config.model_type} model")
@@ -51,6 +62,7 @@ class ReBart(TrainableOrderer):
         self.backbone = pretrained.load_model(
             AutoModelForSeq2SeqLM, backbone, dropout=settings.dropout, attention=devices.training_attention(), **depth
         )
+        start.check(self.backbone)
         tokenizer = pretrained.load_tokenizer(backbone)
         self.marking = Marking(tokenizer, settings, getattr(config, "max_position_embeddings", None))
         if (needed := len(tokenizer) + len(self.marking.new_tokens)) > config.vocab_size:
@@ -60,6 +72,7 @@ class ReBart(TrainableOrderer):
         #: What the decoder is fed before its first choice.
         self.prefix = [config.decoder_start_token_id, *pretrained.special_ends(tokenizer)[0]]
         self._freeze()
+        start.adapt(self.backbone, seed)
         self.to(devices.device()).eval()
 
     def _freeze(self) -> None:
@@ -135,6 +148,16 @@ class ReBart(TrainableOrderer):
         logits = self._score_slots(encoded, states[:, len(self.prefix) - 1 : -1]).masked_fill(~unplaced, -torch.inf)
         return F.cross_entropy(logits[real], gold[real], reduction="none")
 
+    def fit(
+        self, documents: Documents, recipe: Recipe, *, dev: Documents = (), checkpoint: str | Path | None = None
+    ) -> pd.DataFrame:
+        """Train on documents in their true order, and return the learning curve."""
+        documents, dev = as_documents(documents), as_documents(dev)
+        self.marking.check([*documents, *dev])
+        curve = super().fit(documents, recipe, dev=dev, checkpoint=checkpoint)
+        self.longest_trained = max(self.longest_trained or 0, *map(len, documents))
+        return curve
+
     def lengths(self, documents: list[list[str]]) -> list[int]:
         return [len(x.ids) for x in self.marking.all(documents)]
 
@@ -163,6 +186,7 @@ class ReBart(TrainableOrderer):
         """Each document's order with its log-probability."""
         if beam_size < 1:
             raise ValueError(f"beam_size must be at least 1, not {beam_size}")
+        self.marking.check(documents := as_documents(documents))
         inputs = self.marking.all(sentence_lists(documents))
         return devices.map_batches(
             lambda batch: self._search(batch, beam_size), inputs, lambda x: len(x.ids), TOKEN_BUDGET, "ordering"
@@ -172,14 +196,21 @@ class ReBart(TrainableOrderer):
         """Each document's order: always a permutation."""
         return [prediction.order for prediction in self.predict(documents, beam_size)]
 
+    def merge(self) -> Self:
+        """Fold the adapter into the backbone, for faster prediction. It is then an ordinary fine-tuned model."""
+        adapters.merge(self.backbone)
+        self.settings = replace(self.settings, adapter_rank=None)
+        return self
+
     def save(self, folder: str | Path) -> None:
-        """Write everything that `load` needs."""
-        with storage.saving_model(folder, "Re-BART", asdict(self.settings)) as files, pretrained.quiet():
-            self.backbone.save_pretrained(files)
-            self.marking.tokenizer.save_pretrained(files)
+        """Write everything that `load` needs; with an adapter, all but the backbone."""
+        settings = asdict(self.settings) | {"longest_trained": self.longest_trained}
+        with storage.saving_model(folder, "Re-BART", settings) as files:
+            adapters.save(self.backbone, self.marking.tokenizer, files)
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
-        """A model that `save` wrote."""
-        settings = Settings(**storage.model_settings(folder, "Re-BART"))
-        return cls(folder, settings)
+        """A model that `save` wrote, or a packaged one such as "packaged:rebart"."""
+        settings = storage.model_settings(folder, "Re-BART")
+        settings.pop("longest_trained", None)  # the constructor reads it
+        return cls(folder, Settings(**settings))

@@ -31,6 +31,8 @@ class Settings:
     max_sentence_tokens: int | None = None
     #: A control: train towards random orders. Such a model must end at chance.
     arbitrary_targets: bool = False
+    #: Train a low-rank adapter of this rank on the unfrozen layers. None trains their own weights.
+    adapter_rank: int | None = None
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():

@@ -12,7 +12,7 @@ from scipy.optimize import linear_sum_assignment
 from torch.nn import functional as F
 from transformers import AutoModelForSeq2SeqLM, GenerationConfig
 
-from reorderlib import devices, pretrained, storage
+from reorderlib import adapters, devices, pretrained, storage
 from reorderlib.data import split_sentences
 from reorderlib.documents import Documents, render, sentence_lists
 from reorderlib.sentences.trainable import TrainableOrderer, shuffled
@@ -60,14 +60,25 @@ def faults(sentences: Sequence[str], text: str) -> dict[str, int]:
 class TextToText(TrainableOrderer):
     """An orderer on any sequence-to-sequence model. Its embeddings stay frozen, as Re-BART's do by default."""
 
-    def __init__(self, backbone: str | Path, *, max_tokens: int = 1000, dropout: float | None = 0.0) -> None:
+    def __init__(
+        self,
+        backbone: str | Path,
+        *,
+        max_tokens: int = 1000,
+        dropout: float | None = 0.0,
+        adapter_rank: int | None = None,
+        seed: int = 0,
+    ) -> None:
         super().__init__()
-        self.settings = {"max_tokens": max_tokens, "dropout": dropout}
-        self.tokenizer, self.max_tokens = pretrained.load_tokenizer(backbone), max_tokens
+        start = adapters.Start(backbone, adapter_rank)
+        self.settings = {"max_tokens": max_tokens, "dropout": dropout, "adapter_rank": adapter_rank}
+        self.tokenizer, self.max_tokens = pretrained.load_tokenizer(start.backbone), max_tokens
         self.backbone = pretrained.load_model(
-            AutoModelForSeq2SeqLM, backbone, dropout=dropout, attention=devices.training_attention()
+            AutoModelForSeq2SeqLM, start.backbone, dropout=dropout, attention=devices.training_attention()
         )
+        start.check(self.backbone)
         self.backbone.get_input_embeddings().requires_grad_(False)
+        start.adapt(self.backbone, seed)
         self.opening, _ = pretrained.special_ends(self.tokenizer)
         config = self.backbone.config
         # BART's own settings for generating are for summaries: they forbid any three words to recur.
@@ -114,11 +125,16 @@ class TextToText(TrainableOrderer):
         texts = sentence_lists(documents)
         return list(map(align, texts, self.write(texts)))
 
+    def merge(self) -> Self:
+        """Fold the adapter into the backbone, for faster prediction. It is then an ordinary fine-tuned model."""
+        adapters.merge(self.backbone)
+        self.settings["adapter_rank"] = None
+        return self
+
     def save(self, folder: str | Path) -> None:
-        """Write everything that `load` needs."""
-        with storage.saving_model(folder, "text-to-text", self.settings) as files, pretrained.quiet():
-            self.backbone.save_pretrained(files)
-            self.tokenizer.save_pretrained(files)
+        """Write everything that `load` needs; with an adapter, all but the backbone."""
+        with storage.saving_model(folder, "text-to-text", self.settings) as files:
+            adapters.save(self.backbone, self.tokenizer, files)
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
