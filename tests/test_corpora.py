@@ -123,6 +123,23 @@ def test_splitting_removes_duplicates_under_other_ids(texts):
     assert sum(map(len, data.split(texts + copies).values())) == len(texts)
 
 
+def test_splitting_counts_the_duplicates_that_it_leaves_out(caplog):
+    letters = [["Dear all.", "Good news.", "Read on.", f"We sold {k} hats."] for k in range(12)]
+    assert sum(map(len, data.split(letters).values())) == 1
+    assert "11 of 12 documents are left out" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("sources", "together"),
+    [("a" * 60, False), ("abc" * 20, False), ("a" * 45 + "bcdefghijklmnop", False), ("abcdefghijklmnopqrst" * 3, True)],
+)
+def test_a_source_stays_together_only_if_the_split_is_then_usable(sources, together, caplog):
+    parts = data.split([data.Document(f"{source}#{k}", [f"Note {k}."]) for k, source in enumerate(sources)])
+    assert [len(part) for part in parts.values()] == [45, 6, 9]
+    assert (not {d.id[0] for d in parts["train"]} & {d.id[0] for d in parts["test"]}) == together
+    assert ("one by one" in caplog.text) != together
+
+
 def test_spreading_makes_lengths_equally_common():
     documents = [[f"Sentence {k}." for k in range(9)]] * 60 + [["Too short."]]
     assert Counter(map(len, data.cut(documents, 3, 8, spread=True))) == dict.fromkeys(range(3, 9), 10)

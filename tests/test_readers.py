@@ -79,6 +79,15 @@ def test_odd_cells_and_other_scripts_stay_text(load):
     assert load("a.json", '[[], ["One."]]') == [[], ["One."]]
 
 
+def test_quotation_marks_are_paired_before_they_are_straightened(load):
+    found = load("a.txt", "Er rief: „Es brennt.“ Alle liefen. Dann kam Regen. „Endlich“, sagte sie.", language="de")
+    assert found == [['Er rief: „Es brennt."', "Alle liefen.", "Dann kam Regen.", '„Endlich", sagte sie.']]
+
+
+def test_lower_case_prose_is_split(load):
+    assert load("a.txt", "the bus came. i got on.") == [["the bus came.", "i got on."]]
+
+
 def test_a_folder(tmp_path, caplog):
     for name in ("lines.txt", "wide.csv"):
         (tmp_path / name).write_text(FILES[name])

@@ -10,7 +10,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from reorderlib.data.downloads import cache_folder, data_folders, fetch
-from reorderlib.data.splits import Splits, split, without_duplicates
+from reorderlib.data.splits import Splits, deal, without_duplicates
 from reorderlib.data.text import split_sentences
 from reorderlib.documents import Document
 from reorderlib.errors import Unavailable
@@ -63,7 +63,7 @@ def acl() -> Splits:
                 text = "".join(piece for abstract in paper.iter("abstract") for piece in abstract.itertext())
                 if sentences := split_sentences(text):
                     documents.append(Document(f"{name}-{volume.get('id')}-{paper.get('id')}", sentences))
-    return split(documents)
+    return deal(documents)
 
 
 def _own_download(name: str, patterns: tuple[str, ...], what: str) -> list[Path]:
@@ -103,7 +103,7 @@ def nsf(keep_giveaways: bool = False) -> Splits:
             clean = split_sentences(_without_giveaways(lines))
             if clean and clean[0].rstrip(".") != "Not Available":
                 documents.append((Document(Path(name).stem, clean), " ".join(lines)))
-    parts = split(document for document, _ in documents)
+    parts = deal(document for document, _ in documents)
     if keep_giveaways:  # the same awards in the same splits
         raw = {document.id: text for document, text in documents}
         return {name: [Document(d.id, split_sentences(raw[d.id])) for d in part] for name, part in parts.items()}
@@ -123,4 +123,4 @@ def arxiv() -> Splits:
         with (gzip.open if file.suffix == ".gz" else open)(file, "rt", encoding="utf-8") as lines:
             papers = filter(_is_chosen, map(json.loads, filter(str.strip, lines)))
             documents += [Document(str(paper["id"]), split_sentences(paper["abstract"])) for paper in papers]
-    return split(documents)
+    return deal(documents)

@@ -40,16 +40,15 @@ def check_size(characters: int, where: str) -> None:
 def sentences_of(text: str, options: Options, where: str) -> list[str]:
     """The sentences of one document's text."""
     check_size(len(text), where)
-    lines = [tidy(line) for line in text.split("\n")]
-    if options.layout == "lines":
-        return [line for line in lines if line]
-    return split_sentences("\n".join(lines), options.language)
+    # Split before tidying: the splitter pairs quotation marks by their shapes.
+    pieces = text.split("\n") if options.layout == "lines" else split_sentences(text, options.language)
+    return [sentence for sentence in map(tidy, pieces) if sentence]
 
 
 def blocks(text: str) -> list[tuple[int, list[str]]]:
     """The runs of lines between blank ones, each with the number of its first line."""
     found: list[tuple[int, list[str]]] = []
-    for number, line in enumerate(map(tidy, text.split("\n")), 1):
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if line and found and found[-1][0] + len(found[-1][1]) == number:
             found[-1][1].append(line)
         elif line:

@@ -9,7 +9,7 @@ from pathlib import Path
 from reorderlib.data import syntax
 from reorderlib.data.abstracts import carve_dev, eos_lines
 from reorderlib.data.downloads import fetch, nltk_corpus
-from reorderlib.data.splits import Splits, split
+from reorderlib.data.splits import Splits, deal
 from reorderlib.data.text import detokenize, ends_sentence, split_sentences
 from reorderlib.documents import Document
 
@@ -28,7 +28,7 @@ def _rows(file: str) -> list[dict[str, str]]:
 def sample() -> Splits:
     """Short model-written texts that come with the package, for examples and tests."""
     blocks = _blocks(Path(__file__).with_name("sample.txt").read_text(encoding="utf-8"))
-    return split((Document(f"sample-{k}", lines) for k, lines in enumerate(blocks)), dev=0.15, test=0.25)
+    return deal((Document(f"sample-{k}", lines) for k, lines in enumerate(blocks)), dev=0.15, test=0.25)
 
 
 def abc() -> Splits:
@@ -37,13 +37,13 @@ def abc() -> Splits:
         for k, (_headline, *lines) in enumerate(_blocks(files[f"{name}.txt"].decode(encoding))):
             sentences = [line for line in lines if ends_sentence(line) or len(line.split()) > 10]  # no subheadings
             documents.append(Document(f"{name}-{k}", sentences))
-    return split(document for document in documents if document.sentences)
+    return deal(document for document in documents if document.sentences)
 
 
 def from_tagged(name: str) -> Splits:
     """A corpus of `syntax.tagged_documents` as plain text."""
     tagged = syntax.tagged_documents(name)
-    return split(Document(key, [sentence.text for sentence in sentences]) for key, sentences in tagged.items())
+    return deal(Document(key, [sentence.text for sentence in sentences]) for key, sentences in tagged.items())
 
 
 def wsj_layout() -> dict[str, str]:
@@ -67,13 +67,13 @@ def sind() -> Splits:
 
 def movie_plots() -> Splits:
     plots = (re.sub(r"\[\d+\]", "", row["Plot"]) for row in _rows("movie-plots/wiki_movie_plots_deduped.csv"))
-    return split(Document(f"plot-{k}", split_sentences(plot)) for k, plot in enumerate(plots) if plot.strip())
+    return deal(Document(f"plot-{k}", split_sentences(plot)) for k, plot in enumerate(plots) if plot.strip())
 
 
 def billsum() -> Splits:
     lines = fetch("billsum/billsum_test_200.jsonl").read_text(encoding="utf-8").strip().split("\n")
     bills = (json.loads(line)["source"].replace("<SECTION-HEADER>", "\n\n") for line in lines)
-    return split(Document(f"bill-{k}", split_sentences(bill)) for k, bill in enumerate(bills))
+    return deal(Document(f"bill-{k}", split_sentences(bill)) for k, bill in enumerate(bills))
 
 
 def reddit_tifu() -> Splits:
@@ -87,7 +87,7 @@ def reddit_tifu() -> Splits:
         story = story[int(0 in notes) : min((k for k in notes if k), default=len(story))]
         if story and row["over_18"] != "True":
             documents.append(Document(row["id"], story))
-    return split(documents)
+    return deal(documents)
 
 
 def wikipedia() -> Splits:
@@ -95,4 +95,4 @@ def wikipedia() -> Splits:
     for name in ("dev", "test"):
         for k, lead in enumerate(json.loads(fetch(f"wikipedia/{name}_revised.json").read_text(encoding="utf-8"))):
             documents.append(Document(f"{name}-{k}", [detokenize(tokens) for tokens in lead["sents"]]))
-    return split(documents)
+    return deal(documents)

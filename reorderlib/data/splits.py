@@ -1,13 +1,17 @@
 """Splitting by document, and cutting documents to size."""
 
+import logging
 import re
-from collections.abc import Hashable, Mapping
+from collections import Counter
+from collections.abc import Callable, Hashable, Mapping
 
 from reorderlib import seeds
 from reorderlib.documents import Document, Documents, as_documents
 
+log = logging.getLogger(__name__)
 SPLITS = ("train", "dev", "test")
 Splits = dict[str, list[Document]]
+Source = Callable[[Document], str]
 
 
 def _signatures(document: Document) -> set[Hashable]:
@@ -28,19 +32,44 @@ def without_duplicates(parts: Mapping[str, list[Document]]) -> Splits:
     return kept
 
 
-def split(documents: Documents, *, dev: float = 0.10, test: float = 0.15, seed: int = 0) -> Splits:
-    """Train, dev and test, each in a seeded random order, without duplicates.
+def _source(document: Document) -> str:
+    return document.id.partition("#")[0]
 
-    Passages of one source, whose ids agree up to a `#`, stay together.
-    """
-    if min(dev, test) < 0 or dev + test > 1:
-        raise ValueError(f"dev and test are shares that sum to at most 1, not {dev} and {test}")
+
+def deal(
+    documents: Documents, dev: float = 0.10, test: float = 0.15, seed: int = 0, source: Source = _source
+) -> Splits:
+    """Train, dev and test, each in a seeded random order, with the documents of one source in one part."""
     mixed = sorted(as_documents(documents), key=lambda document: seeds.derive(seed, document.id))
-    sources = sorted({document.id.partition("#")[0] for document in mixed})
+    sources = sorted(set(map(source, mixed)))
     seeds.generator(seed, "split").shuffle(sources)
     first_dev, first_train = round(test * len(sources)), round((test + dev) * len(sources))
     part = {s: "test" if k < first_dev else "dev" if k < first_train else "train" for k, s in enumerate(sources)}
-    return without_duplicates({name: [d for d in mixed if part[d.id.partition("#")[0]] == name] for name in SPLITS})
+    return without_duplicates({name: [d for d in mixed if part[source(d)] == name] for name in SPLITS})
+
+
+def split(documents: Documents, *, dev: float = 0.10, test: float = 0.15, seed: int = 0) -> Splits:
+    """Train, dev and test, each in a seeded random order, without duplicates.
+
+    Passages of one source, whose ids agree up to a `#`, stay together if there are enough sources for that.
+    """
+    if min(dev, test) < 0 or dev + test > 1:
+        raise ValueError(f"dev and test are shares that sum to at most 1, not {dev} and {test}")
+    documents = as_documents(documents)
+    parts, sizes = deal(documents, dev, test, seed), Counter(map(_source, documents))
+    starved = (dev and not parts["dev"]) or (test and not parts["test"])
+    if len(sizes) < len(documents) and (starved or 2 * max(sizes.values()) > len(documents)):
+        log.warning(
+            f"{len(documents)} documents have only {len(sizes)} sources (ids up to a '#'), too few or too uneven "
+            "to share out. They are split one by one, so a source can be in both train and test."
+        )
+        parts = deal(documents, dev, test, seed, source=lambda document: document.id)
+    if dropped := len(documents) - sum(map(len, parts.values())):
+        log.warning(
+            f"{dropped} of {len(documents)} documents are left out of the split as duplicates: "
+            "they have another's first three sentences, or the same sentences in any order."
+        )
+    return parts
 
 
 def cut(documents: Documents, shortest: int, longest: int, *, spread: bool = False, seed: int = 0) -> list[Document]:
