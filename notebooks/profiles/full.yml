@@ -35,3 +35,4 @@
 "40": {stored: false}
 "41": {stored: false}
 "42": {stored: false}
+"60": {stored: false}

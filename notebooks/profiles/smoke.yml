@@ -141,3 +141,15 @@
   recipe: *brief
   precision: float32
 "50": {language_model: "tiny:gpt2", n_documents: 4, recipe: *brief, precision: float32}
+"60":
+  stored: false
+  backbones: {tiny: {backbone: "tiny:bart", settings: {adapter_rank: 2}}}
+  mixes:
+    one: {shares: {sample: 1.0}, lengths: [2, 40], whole: 1.0, unlike_corpora: []}
+    both: {shares: {sample: 0.5, sample-trees: 0.5}, lengths: [2, 4], whole: 0.5, unlike_corpora: [sample], reserved: {sample: 2}}
+  orderers:
+    first: {size: tiny, stages: [&first [one, 4, {batch_size: 4, evaluations: 1}]], split: dev}
+    second: {size: tiny, stages: [*first, [both, 4, {batch_size: 4, evaluations: 1}]], split: test}
+  kinds: {toys: {corpora: [sample], lengths: [3, 6]}}
+  n_dev: 4
+  precision: float32

@@ -7,7 +7,7 @@ import os
 import platform
 import shutil
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +17,9 @@ from filelock import FileLock
 from IPython.display import HTML, Image, Markdown, display
 from matplotlib.figure import Figure
 
-from reorderlib import __version__, progress, storage
+from reorderlib import __version__, packaged, progress, storage
 from reorderlib.errors import Unavailable
-from reorderlib.lab import plots, profiles, ranks, tables, workspace
+from reorderlib.lab import conditions, plots, profiles, ranks, tables, workspace
 
 SCORE_COLUMNS = ["task", "dataset", "system", "metric", "value", "low", "high", "n"]
 
@@ -153,6 +153,20 @@ class Notebook:
         self._write(lambda: self._store(records, name))
         return records
 
+    def condition(
+        self, label: Sequence[str], settings: Mapping[str, Any], compute: Callable[[], pd.DataFrame], *, reuse: bool
+    ) -> pd.DataFrame:
+        """One piece of a long run. With `reuse` it is stored, and computed again only if `settings` change."""
+        if not reuse:
+            return compute()
+        file = self.folder / "records/conditions" / conditions.file_name(self.number, label)
+        described = conditions.describe(settings)
+        if (records := ranks.from_first(conditions.read(file, described))) is None:
+            records = compute().reset_index(drop=True)
+            if ranks.rank() == 0:
+                conditions.write(file, described, records)
+        return records
+
     def _earlier(self, path: Path, number: str, profile: str) -> Path:
         if not path.exists():
             command = f"reorderlib run --profile {profile} {number}"
@@ -181,7 +195,9 @@ class Notebook:
         self._write(copy)
 
     def model(self, name: str, made_by: str) -> Path:
-        """The folder of a model that notebook `made_by` kept."""
+        """The folder of a model that notebook `made_by` kept, or of a packaged one."""
+        if name.startswith(packaged.PREFIX):
+            return packaged.folder(name)
         return self._earlier(self.root / "runs" / self.profile / "models" / name, made_by, self.profile)
 
     def published(self, table: str) -> pd.DataFrame:

@@ -1,29 +1,109 @@
 """`reorderlib order`: put the sentences of a user's documents in order."""
 
 import argparse
+import contextlib
 import json
 import math
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from reorderlib import permutations
+from reorderlib import packaged, permutations, pretrained
 from reorderlib.documents import Document
-from reorderlib.lab import workspace
+from reorderlib.errors import Unavailable
+from reorderlib.lab import terminal, workspace
+
+if TYPE_CHECKING:
+    from reorderlib.sentences.decoding import Prediction
+
+DEFAULT_MODEL = "packaged:rebart"
+#: What notebook 10 trains on, unless it is given a corpus. Those runs are lessons, and the packaged model is better.
+_LESSONS = {"paper": None, "full": "rocstories", "quick": "abc"}
+
+
+def _tell(text: str) -> None:
+    print(terminal.printable(text), file=sys.stderr)
+
+
+def _own_model() -> Path | None:
+    """The model that the user trained in this workspace under `paper`, or on a corpus of their choice."""
+    with contextlib.suppress(Unavailable):
+        root = workspace.root()
+        for profile, lesson in _LESSONS.items():
+            folder, settings = (
+                root / "runs" / profile / "models/rebart",
+                root / "figures" / profile / "10_settings.json",
+            )
+            parameters = json.loads(settings.read_text(encoding="utf-8"))["parameters"] if settings.exists() else {}
+            if folder.exists() and parameters.get("corpus", "") != lesson:
+                return folder
+    return None
+
+
+def _choose_model(args: argparse.Namespace) -> str | Path:
+    if args.profile and not args.model:
+        return workspace.trained("rebart", "10", args.profile)
+    name = args.model or _own_model() or DEFAULT_MODEL
+    if str(name).startswith(packaged.PREFIX):
+        backbone = pretrained.adapter_record(packaged.folder(name))["backbone"]
+        _tell(f"Using {name}, an adapter on {backbone} (one download of {packaged.DOWNLOADS[backbone]})")
+    elif not args.model:
+        _tell(f"Using {name}")
+    return name
+
+
+def _describe(found: "Prediction", document: Document) -> dict[str, Any]:
+    sentences = permutations.apply(found.order, document.sentences)
+    return {"order": found.order, "confidence": math.exp(found.log_probability), "sentences": sentences}
+
+
+def _probability(p: float) -> str:
+    return f"{p:.2f}" if p >= 0.1 else f"{p:.2g}"  # a long text has many orders, and each is improbable
+
+
+def _print(document: Document, beam: "list[Prediction]", as_json: bool) -> None:
+    answers, chance = [_describe(found, document) for found in beam], 1 / math.factorial(len(document))
+    if as_json:
+        print(json.dumps({"id": document.id, **answers[0], "chance": chance, "alternatives": answers[1:]}))
+        return
+    for place, answer in enumerate(answers, 1):
+        name = document.id if place == 1 else f"{document.id}, choice {place}"
+        odds = f"confidence {_probability(answer['confidence'])} (a guess: {_probability(chance)})"
+        lines = [f"# {name}: order {answer['order']}, {odds}", *answer["sentences"], ""]
+        print(*map(terminal.printable, lines), sep="\n")
 
 
 def run(args: argparse.Namespace, documents: list[Document]) -> int:
-    folder = args.model or workspace.trained("rebart", "10", args.profile)
+    """Answer every document that the model can take. The status is 2 if it refused any."""
+    if min(args.best, args.beam_size) < 1:
+        raise ValueError(f"--best and --beam-size must be at least 1, not {args.best} and {args.beam_size}")
+    name, beam_size = _choose_model(args), max(args.beam_size, args.best)
     from reorderlib.sentences import ReBart
 
-    for document, found in zip(documents, ReBart.load(folder).predict(documents, args.beam_size), strict=True):
-        sentences, confidence = permutations.apply(found.order, document.sentences), math.exp(found.log_probability)
-        if args.json:
-            row = {"id": document.id, "order": found.order, "confidence": confidence, "sentences": sentences}
-            print(json.dumps(row))
-        else:
-            print(f"# {document.id}: order {found.order}, confidence {confidence:.2f}", *sentences, "", sep="\n")
-    return 0
+    model, refusals = ReBart.load(name).merge(), {}
+    for k, document in enumerate(documents):
+        try:
+            model.check(document, beam_size)
+        except ValueError as error:
+            refusals[k] = str(error)
+            _tell(f"reorderlib: refused {error}")
+            continue
+        if model.longest_trained and len(document) > model.longest_trained:
+            _tell(
+                f"Note: document {document.id} has {len(document)} sentences, "
+                f"and the model was trained on at most {model.longest_trained}."
+            )
+    beams = iter(model.best_orders([d for k, d in enumerate(documents) if k not in refusals], beam_size))
+    for k, document in enumerate(documents):
+        if k not in refusals:
+            _print(document, next(beams)[: args.best], args.json)
+        elif args.json:  # so that line k is still about document k
+            print(json.dumps({"id": document.id, "error": refusals[k]}))
+    return 2 if refusals else 0
 
 
 def add_options(order: argparse.ArgumentParser) -> None:
-    order.add_argument("--model", metavar="FOLDER", help="a saved Re-BART (default: the one that notebook 10 kept)")
-    order.add_argument("--profile", help="whose default model to use")
+    order.add_argument("--model", help=f"a saved or packaged Re-BART (default: {DEFAULT_MODEL}, or your own)")
+    order.add_argument("--profile", help="use the model that notebook 10 trained under this profile")
     order.add_argument("--beam-size", type=int, default=4, metavar="K", help="default: 4")
+    order.add_argument("--best", type=int, default=1, metavar="K", help="give the K best orders (default: 1)")

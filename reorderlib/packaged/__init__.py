@@ -1,11 +1,16 @@
 """Adapters that come with the package, by names such as "packaged:rebart". Notebook 60 makes them and their cards."""
 
+import json
 from pathlib import Path
+from typing import Any
 
 from reorderlib.errors import Unavailable
 
 PREFIX = "packaged:"
 FOLDER = Path(__file__).parent
+STAGES_FILE = "stages.json"
+#: An adapter's backbone is downloaded on first use.
+DOWNLOADS = {"facebook/bart-large-mnli": "1.6 GB", "facebook/bart-base": "0.6 GB"}
 
 
 def names() -> list[str]:
@@ -20,3 +25,18 @@ def folder(name: str | Path) -> Path:
     if name not in names():
         raise Unavailable(f"there is no {name}; there are {', '.join(names())}")
     return FOLDER / str(name).removeprefix(PREFIX)
+
+
+def stages(name: str | Path) -> list[dict[str, Any]]:
+    """How a model from notebook 60 was trained: each stage's plan and learning curve. Empty for any other model."""
+    file = folder(name) / STAGES_FILE
+    return list(json.loads(file.read_text(encoding="utf-8"))) if file.exists() else []
+
+
+def curve(name: str | Path) -> list[dict[str, float]]:
+    """The stages' learning curves end to end. `step` and `examples` count from the start of the first."""
+    rows: list[dict[str, float]] = []
+    for k, stage in enumerate(stages(name)):
+        before = rows[-1] if rows else {"step": 0, "examples": 0}
+        rows += [row | {"stage": k} | {n: before[n] + row[n] for n in ("step", "examples")} for row in stage["curve"]]
+    return rows

@@ -19,6 +19,11 @@ class Prediction(NamedTuple):
 
 def constrained_search(step: Step, present: torch.Tensor, beam_size: int) -> list[Prediction]:
     """The best order found for each document. `present[d, i]` says whether document d has a slot i."""
+    return [beam[0] for beam in final_beams(step, present, beam_size)]
+
+
+def final_beams(step: Step, present: torch.Tensor, beam_size: int) -> list[list[Prediction]]:
+    """For each document, the orders that are in the beam at the end, best first."""
     (documents, width), on = present.shape, present.device
     lengths = present.sum(1)
     unplaced = present.repeat_interleave(beam_size, 0)
@@ -38,5 +43,9 @@ def constrained_search(step: Step, present: torch.Tensor, beam_size: int) -> lis
         unplaced = unplaced[parents].scatter(1, slots[:, None], False)
     if not scores[:, 0].isfinite().all():
         raise FloatingPointError("the model's scores are not finite, so it cannot order anything")
-    rows = zip(orders[::beam_size].tolist(), lengths.tolist(), scores[:, 0].tolist(), strict=True)
-    return [Prediction(order[:n], score) for order, n, score in rows]
+    beams = zip(orders.view(documents, beam_size, width).tolist(), scores.tolist(), lengths.tolist(), strict=True)
+    # A short document has fewer orders than the beam has places, and the rest have no probability.
+    return [
+        [Prediction(order[:n], score) for order, score in zip(found, totals, strict=True) if score > -torch.inf]
+        for found, totals, n in beams
+    ]

@@ -1,11 +1,10 @@
 """From shuffled sentences to the encoder's input: each sentence behind its marker."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from reorderlib import pretrained, seeds
-from reorderlib.documents import Document
 from reorderlib.sentences.settings import Settings
 
 
@@ -38,21 +37,13 @@ class Marking:
         else:
             self.new_tokens = []
 
-    def _check_length(self, n: int, name: str) -> None:
-        if n > self.settings.max_sentences:
-            raise ValueError(
-                f"{name} has {n} sentences, but this model has markers for {self.settings.max_sentences}: "
-                "split the document, or train a model with a higher max_sentences"
-            )
-
-    def check(self, documents: Iterable[Document]) -> None:
-        """Refuse, by its id, the first document that has too many sentences."""
-        for document in documents:
-            self._check_length(len(document), f"document {document.id}")
-
     def __call__(self, sentences: Sequence[str]) -> Input:
         n, style = len(sentences), self.settings.markers
-        self._check_length(n, "a document")
+        if n > self.settings.max_sentences:
+            raise ValueError(
+                f"there are {n} sentences, but this model has markers for {self.settings.max_sentences}: "
+                "split the document, or train a model with a higher max_sentences"
+            )
         numerals = seeds.generator(*sentences).sample(self.numerals, n) if style == "random" else self.numerals[:n]
         whole = pretrained.tokenize(self.tokenizer, [f" {sentence}" for sentence in sentences])
         budget = self.max_tokens - len(self.opening) - len(self.closing) - n

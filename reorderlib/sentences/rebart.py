@@ -8,6 +8,7 @@ slots by a dot product with these vectors, and is then fed the vector of the slo
 """
 
 import json
+import math
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -18,8 +19,8 @@ from torch.nn import functional as F
 from transformers import AutoModelForSeq2SeqLM
 
 from reorderlib import adapters, devices, permutations, pretrained, seeds, storage
-from reorderlib.documents import Documents, as_documents, sentence_lists
-from reorderlib.sentences.decoding import Prediction, constrained_search
+from reorderlib.documents import Document, Documents, as_documents, sentence_lists
+from reorderlib.sentences.decoding import Prediction, final_beams
 from reorderlib.sentences.inputs import Input, Marking
 from reorderlib.sentences.settings import Settings
 from reorderlib.sentences.trainable import TrainableOrderer, shuffled
@@ -27,12 +28,18 @@ from reorderlib.training import Batch, Recipe
 
 POINTER_SCALE = 1 / 8
 TOKEN_BUDGET = 2048
+MAX_BEAM_TOKENS = 2**16  # beams x tokens of one document: about 6 GB with bart-large
 _DECODER_DEPTH = {"bart": "decoder_layers", "t5": "num_decoder_layers"}
 
 
 def _longest_trained(folder: Path) -> int | None:
     file = folder / storage.MODEL_FILE
     return json.loads(file.read_text(encoding="utf-8")).get("longest_trained") if file.is_file() else None
+
+
+def _useful(beam_size: int, marked: Input) -> int:
+    """A beam need be no wider than there are orders."""
+    return min(beam_size, math.factorial(len(marked.numerals)))
 
 
 class Encoded(NamedTuple):
@@ -153,7 +160,8 @@ class ReBart(TrainableOrderer):
     ) -> pd.DataFrame:
         """Train on documents in their true order, and return the learning curve."""
         documents, dev = as_documents(documents), as_documents(dev)
-        self.marking.check([*documents, *dev])
+        for document in [*documents, *dev]:  # a dev document too is refused before the work
+            self.check(document)
         curve = super().fit(documents, recipe, dev=dev, checkpoint=checkpoint)
         self.longest_trained = max(self.longest_trained or 0, *map(len, documents))
         return curve
@@ -161,36 +169,57 @@ class ReBart(TrainableOrderer):
     def lengths(self, documents: list[list[str]]) -> list[int]:
         return [len(x.ids) for x in self.marking.all(documents)]
 
-    def _search(self, inputs: list[Input], beam_size: int) -> list[Prediction]:
+    def _search(self, inputs: list[Input], beam_size: int) -> list[list[Prediction]]:
         if not any(x.numerals for x in inputs):
-            return [Prediction([], 0.0) for _ in inputs]
-        encoded = self.encode(inputs)
-        beams, cache = Encoded(*(part.repeat_interleave(beam_size, 0) for part in encoded)), None
-        name = pretrained.cache_name(self.backbone.get_decoder())
+            return [[Prediction([], 0.0)] for _ in inputs]
+        encoded, name = self.encode(inputs), pretrained.cache_name(self.backbone.get_decoder())
+        # The first step is the same for all of a document's beams, and it is the one that reads the encoder's states.
+        output = self._decode(encoded, self._start(len(inputs)), use_cache=True)
+        first = self._score_slots(encoded, output.last_hidden_state[:, -1:])[:, 0].repeat_interleave(beam_size, 0)
+        beams, cache = Encoded(*(part.repeat_interleave(beam_size, 0) for part in encoded)), output[name]
+        cache.batch_repeat_interleave(beam_size)
 
         def step(parents: torch.Tensor | None, slots: torch.Tensor | None) -> torch.Tensor:
-            nonlocal cache
-            if cache is None or slots is None:
-                fed = self._start(len(beams.states))
-            else:
-                fed = beams.fed.take_along_dim(slots[:, None, None], 1)
-                cache.self_attention_cache.reorder_cache(parents)  # a document's beams share the rest
-            output = self._decode(beams, fed, use_cache=True, **{name: cache})
-            cache = output[name]
-            return self._score_slots(beams, output.last_hidden_state[:, -1:])[:, 0]
+            if slots is None:
+                return first
+            cache.self_attention_cache.reorder_cache(parents)  # a document's beams share the rest
+            fed = beams.fed.take_along_dim(slots[:, None, None], 1)
+            states = self._decode(beams, fed, use_cache=True, **{name: cache}).last_hidden_state
+            return self._score_slots(beams, states[:, -1:])[:, 0]
 
-        return constrained_search(step, encoded.present, beam_size)
+        return final_beams(step, encoded.present, beam_size)
 
-    @torch.no_grad()
-    def predict(self, documents: Documents, beam_size: int = 1) -> list[Prediction]:
-        """Each document's order with its log-probability."""
+    def check(self, document: Document, beam_size: int = 1) -> None:
+        """Refuse, by its id, a document that this model cannot order with such a beam."""
         if beam_size < 1:
             raise ValueError(f"beam_size must be at least 1, not {beam_size}")
-        self.marking.check(documents := as_documents(documents))
+        try:
+            marked = self.marking(*sentence_lists([document]))
+        except ValueError as error:
+            raise ValueError(f"document {document.id}: {error}") from error
+        if _useful(beam_size, marked) * len(marked.ids) > MAX_BEAM_TOKENS:
+            raise ValueError(
+                f"document {document.id}: each beam holds all its {len(marked.ids)} tokens in memory, "
+                f"so beam_size can be at most {MAX_BEAM_TOKENS // len(marked.ids)}, not {beam_size}"
+            )
+
+    @torch.no_grad()
+    def best_orders(self, documents: Documents, beam_size: int = 4) -> list[list[Prediction]]:
+        """Up to `beam_size` orders for each document, best first, with their log-probabilities."""
+        for document in (documents := as_documents(documents)):
+            self.check(document, beam_size)
         inputs = self.marking.all(sentence_lists(documents))
-        return devices.map_batches(
-            lambda batch: self._search(batch, beam_size), inputs, lambda x: len(x.ids), TOKEN_BUDGET, "ordering"
-        )
+        widest = max((_useful(beam_size, x) for x in inputs), default=1)
+
+        def search(batch: list[Input]) -> list[list[Prediction]]:
+            return self._search(batch, max(_useful(beam_size, x) for x in batch))
+
+        budget = TOKEN_BUDGET // math.ceil(widest / 8)  # wider beams, smaller batches
+        return devices.map_batches(search, inputs, lambda x: len(x.ids), budget, "ordering")
+
+    def predict(self, documents: Documents, beam_size: int = 1) -> list[Prediction]:
+        """Each document's order with its log-probability."""
+        return [beam[0] for beam in self.best_orders(documents, beam_size)]
 
     def forward(self, documents: Documents, beam_size: int = 1) -> list[list[int]]:
         """Each document's order: always a permutation."""

@@ -30,6 +30,13 @@ class TrainableOrderer(training.Trainable):
         """What each document costs, so that batches can hold similar ones. Refuses what the model cannot take."""
         return [sum(map(len, sentences)) for sentences in documents]
 
+    def dev_scores(self, dev: Documents, recipe: training.Recipe) -> dict[str, float]:
+        """A point of the learning curve: tau with its interval, and PMR."""
+        with devices.autocast(recipe.precision):
+            records = evaluate(self, dev, seed=recipe.seed)
+        tau = stats.bootstrap(records["tau"])
+        return {"tau": tau.value, "low": tau.low, "high": tau.high, "pmr": float(records["pmr"].mean())}
+
     def fit(
         self,
         documents: Documents,
@@ -44,17 +51,11 @@ class TrainableOrderer(training.Trainable):
             raise ValueError(f"{short} training documents have fewer than two sentences; data.cut leaves those out")
         length = dict(zip(map(id, examples), self.lengths(examples), strict=True))
 
-        def dev_scores() -> dict[str, float]:
-            with devices.autocast(recipe.precision):
-                records = evaluate(self, dev, seed=recipe.seed)
-            tau = stats.bootstrap(records["tau"])
-            return {"tau": tau.value, "low": tau.low, "high": tau.high, "pmr": float(records["pmr"].mean())}
-
         return training.train(
             self,
             examples,
             recipe,
             length=lambda sentences: length[id(sentences)],
-            evaluate=dev_scores if dev else None,
+            evaluate=(lambda: self.dev_scores(dev, recipe)) if dev else None,
             checkpoint=checkpoint,
         )
