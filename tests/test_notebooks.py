@@ -46,9 +46,11 @@ def test_every_profile_has_valid_parameters(profile):
 
 
 def test_the_stored_records_are_small_and_hold_no_text():
-    files = list(ROOT.glob("figures/full/records/*"))
+    files = list(ROOT.glob("figures/full/records/**/*.parquet"))
     assert 0 < sum(file.stat().st_size for file in files) < 10e6
     for records in map(tables.read_records, files):
+        settings = [json.loads(text) for text in set(records.pop("settings") if "settings" in records else ())]
+        assert all(len(text) < 70 for text in re.findall(r'"([^"]*)"', json.dumps(settings).replace("\\", "")))
         assert all(len(cell) < 70 for cell in records.to_numpy().flat if isinstance(cell, str))
 
 
@@ -94,8 +96,8 @@ def test_every_notebook_runs_under_smoke(smoke_run):
 def test_order_uses_the_model_that_the_run_kept(smoke_run, monkeypatch, capsys):
     monkeypatch.chdir(smoke_run)
     Path("mine.txt").write_text("We left.\nIt rained.\nIt rained.\n\nAlone.\n")
-    assert cli.main(["order", "mine.txt"]) == 2
-    assert "`reorderlib run 10` makes one" in capsys.readouterr().err
+    assert cli.main(["order", "mine.txt", "--profile", "quick"]) == 2
+    assert "`reorderlib run --profile quick 10` makes one" in capsys.readouterr().err
     assert cli.main(["order", "mine.txt", "--profile", "smoke", "--json"]) == 0
     three, one = map(json.loads, capsys.readouterr().out.splitlines())
     assert three["sentences"] == [["We left.", "It rained.", "It rained."][k] for k in three["order"]]

@@ -51,6 +51,9 @@ def test_a_wide_beam_finds_what_brute_force_finds(model, texts):
     assert sum(map(math.exp, scores.values())) == pytest.approx(1, abs=1e-3)
     assert found.log_probability == pytest.approx(max(scores.values()), abs=1e-3)
     assert found.log_probability == pytest.approx(scores[tuple(found.order)], abs=1e-3)
+    every, _ = model.best_orders([document, texts[1][:5]], beam_size=30)
+    assert len(every) == 24
+    assert {tuple(order): score for order, score in every} == pytest.approx(scores, abs=1e-3)
 
 
 @pytest.mark.parametrize("backbone", ["tiny:bart", "tiny:t5"])
@@ -110,6 +113,8 @@ def test_what_cannot_be_done_is_a_clear_error(texts):
     model = ReBart("tiny:bart", Settings(max_sentences=3))
     with pytest.raises(ValueError, match="4 sentences, but this model has markers for 3"):
         model([["A."] * 4])
+    with pytest.raises(ValueError, match="document long: there are 4 sentences"):  # before a billion steps
+        model.fit([["A.", "B."]], Recipe(10**9), dev=[data.Document("long", ["A."] * 4)])
     with pytest.raises(TypeError, match="a list of sentences"):
         model(["A.", "B."])
     with pytest.raises(ValueError, match="BART or T5"):

@@ -3,25 +3,19 @@
   corpus: rocstories
   lengths: [2, 40]
   spread: false
+  backbone: facebook/bart-large-mnli
+  packaged_model: packaged:rebart-rocstories  # notebook 60 trains it
   settings:
-    pointer: {decoder_layers: 2, frozen_layers: 2, max_sentence_tokens: 32}
-    marker: {max_sentence_tokens: 32}
-  recipes:
-    pointer: {steps: 512, batch_size: 16, learning_rate: 1e-4, evaluations: 4}
-    marker: {steps: 576, batch_size: 16, learning_rate: 1e-4, evaluations: 4}
-  second_corpus: neurips
-  second_recipes:
-    pointer: {steps: 352, batch_size: 8, learning_rate: 1e-4, evaluations: 2}
-    marker: {steps: 16, batch_size: 8, learning_rate: 5e-5, evaluations: 1}
-  warm_started: [pointer, marker]
-  n_dev: 120
-  n_test: 500
-  beam_size: 4
-"11": {heads: [pointer, marker], n_documents: 70}
-"12": {heads: [pointer, marker], n_documents: 30}
-"13": {heads: [pointer, marker]}
-"14": {heads: [pointer, marker]}
-"15": {n_documents: 40}
+    marker: &large {frozen_layers: 4, adapter_rank: 8}
+    pointer: *large
+  recipes: {}
+  n_dev: 200
+  n_test: 2000
+  beam_size: 1  # as in the paper
+  reuse: true
+"11": {n_documents: 500, reuse: true}
+"12": {n_documents: 500, reuse: true}
+"15": {heads: [marker], n_documents: 200, reuse: true}
 # The sizes of these runs are the parameters below `stored` in each notebook.
 "16": {stored: false}
 "17": {stored: false}

@@ -9,7 +9,8 @@
     marker: {markers: new, softmax: vocabulary, train_embeddings: true, dropout: null}
   recipes: &released  # the number of steps is our choice
     marker: {steps: 3000, batch_size: 32, accumulation: 4, learning_rate: 5e-6, warmup: 0, evaluations: 10}
-  second_corpus: neurips
+  packaged_model: ""
+  second_corpus: neurips-standard
   second_recipes: *released
   n_dev: null
   n_test: null

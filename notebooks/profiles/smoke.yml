@@ -5,7 +5,8 @@
   backbone: "tiny:bart"
   corpus: sample
   spread: false
-  settings: {pointer: {decoder_layers: 1, frozen_layers: 1}, marker: {}}
+  settings: {pointer: {decoder_layers: 1, frozen_layers: 1}, marker: {adapter_rank: 2}}
+  packaged_model: ""
   recipes: &recipes
     pointer: {steps: 4, batch_size: 4, evaluations: 2}
     marker: {steps: 4, batch_size: 4, evaluations: 2}

@@ -33,10 +33,12 @@ def stages(name: str | Path) -> list[dict[str, Any]]:
     return list(json.loads(file.read_text(encoding="utf-8"))) if file.exists() else []
 
 
-def curve(name: str | Path) -> list[dict[str, float]]:
-    """The stages' learning curves end to end. `step` and `examples` count from the start of the first."""
+def curve(name: str | Path, only: str | None = None) -> list[dict[str, float]]:
+    """The stages' learning curves end to end: all of them, or those of the stages that read `only` one corpus."""
     rows: list[dict[str, float]] = []
     for k, stage in enumerate(stages(name)):
-        before = rows[-1] if rows else {"step": 0, "examples": 0}
-        rows += [row | {"stage": k} | {n: before[n] + row[n] for n in ("step", "examples")} for row in stage["curve"]]
+        if only is None or list(stage["plan"]["mix"]["counts"]) == [only]:
+            before = rows[-1] if rows else {"step": 0, "examples": 0}
+            for row in stage["curve"]:
+                rows.append(row | {count: before[count] + row[count] for count in ("step", "examples")} | {"stage": k})
     return rows

@@ -1,0 +1,45 @@
+import pandas as pd
+import pytest
+
+from reorderlib import data, lab
+from reorderlib.errors import Unavailable
+from reorderlib.lab import orderers
+
+
+def test_a_condition_is_computed_once_for_its_settings_and_stores_no_text(workspace):
+    (model := workspace / "private model").mkdir()
+    (model / "adapter.safetensors").write_bytes(b"1")
+    settings, calls = {"seed": 0, "model": model, "documents": [data.Document("a", ["A secret."])]}, []
+
+    def run(reuse=True, **changes):
+        def compute():
+            calls.append(changes)
+            return pd.DataFrame({"call": [len(calls)]})
+
+        nb = lab.Notebook("10", {"profile": "quick"})
+        return nb.condition(["/private/mine.txt"], settings | changes, compute, reuse=reuse).to_dict("list")
+
+    assert [run(), run(), run(reuse=False), run()] == [{"call": [k]} for k in (1, 1, 2, 1)]
+    (model / "README.md").write_text("A card changes no result.")
+    assert run() == {"call": [1]}
+    (model / "adapter.safetensors").write_bytes(b"22")
+    assert run() == {"call": [3]}
+    assert run(documents=[data.Document("a", ["Another secret."])]) == {"call": [4]}
+    assert [run(), run(seed=1)] == [{"call": [5]}, {"call": [6]}]
+    [file] = workspace.glob("figures/quick/records/conditions/*")
+    stored = file.name + pd.read_parquet(file).to_csv()
+    assert not any(word in stored for word in ("secret", "private"))
+
+
+def test_an_analysis_takes_the_packaged_model_unless_asked_for_the_live_one():
+    rows = [
+        ("marker head (paper)", "marker", "packaged:rebart-base"),
+        ("marker head (paper), trained here", "marker", "rebart-marker"),
+        ("pointer head (ours)", "pointer", "rebart-pointer"),
+        ("random order", "", ""),
+    ]
+    saved = pd.DataFrame(rows, columns=["system", "head", "model"])
+    assert list(orderers.chosen(saved, ["marker", "pointer"], False).index) == [0, 2]
+    assert list(orderers.chosen(saved, ["marker", "pointer"], True).index) == [1, 2]
+    with pytest.raises(Unavailable, match="trained no marker head"):
+        orderers.chosen(saved[:1], ["marker"], True)
