@@ -1,17 +1,10 @@
-import math
-import shutil
-from pathlib import Path
-
-import nbformat
 import pandas as pd
 import pytest
 from scipy.stats import ttest_rel
 
 from reorderlib.errors import Unavailable
-from reorderlib.lab import claims, measures, tables
+from reorderlib.lab import claims, gates, intervals, measures, tables
 from reorderlib.stats import Estimate
-
-ROOT = Path(__file__).parents[1]
 
 
 @pytest.mark.parametrize(
@@ -32,6 +25,30 @@ ROOT = Path(__file__).parents[1]
 )
 def test_the_rule(low, high, holds, expected):
     assert claims.verdict(Estimate((low + high) / 2, low, high, 10), holds) == expected
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "holds", "expected"),
+    [
+        (0.01, 0.09, claims.above(0), "reproduced"),
+        (0.01, 0.02, claims.above(0), "no effect"),
+        (-0.02, -0.01, claims.above(0), "no effect"),
+        (-0.02, 0.03, claims.above(0), "inconclusive"),
+        (-0.09, -0.01, claims.above(0), "inconclusive"),
+        (-0.09, -0.04, claims.above(0), "contradicted"),
+        (0.01, 0.09, claims.below(0), "inconclusive"),
+        (0.04, 0.09, claims.below(0), "contradicted"),
+        (-0.09, -0.01, claims.EITHER_WAY, "reproduced"),
+        (0.01, 0.09, claims.EITHER_WAY, "reproduced"),
+        (-0.01, 0.09, claims.EITHER_WAY, "inconclusive"),
+        (-0.01, 0.02, claims.EITHER_WAY, "no effect"),
+        (0.0, 0.02, claims.above(0.1), "contradicted"),  # a level of 0 is not "no effect"
+        (0.81, 0.9, (0.7, 0.8), "inconclusive"),
+        (0.84, 0.9, (0.7, 0.8), "contradicted"),
+    ],
+)
+def test_the_rule_with_a_margin(low, high, holds, expected):
+    assert claims.verdict(Estimate((low + high) / 2, low, high, 100), holds, margin=0.03) == expected
 
 
 def test_a_gap_pairs_examples_and_resamples_their_sources():
@@ -76,27 +93,90 @@ def test_missing_records_are_not_tested_and_say_why(tmp_path):
         assert reason in row["rule"]
 
 
-def run_ledger(root):
-    namespace = {}
-    for cell in nbformat.read(root / "notebooks/90_claims.ipynb", 4).cells:
-        if cell.cell_type == "code" and not cell.source.startswith("show("):
-            exec(cell.source, namespace)
-            namespace |= {"profile": "full", "show": lambda paper: None}
-    return pd.read_csv(root / "figures/full/claims.csv").set_index("claim")
+def judged(found, alpha=0.05, **fields):
+    return claims.judge(claims.Claim("", ("", ""), "accuracy", lambda read: found, **fields), None, alpha)
 
 
-@pytest.mark.slow
-def test_the_committed_ledger_follows_from_the_records_and_flips_with_them(workspace):
-    shutil.copytree(ROOT / "notebooks", workspace / "notebooks", dirs_exist_ok=True)
-    shutil.copytree(ROOT / "figures/full/records", workspace / "figures/full/records")
-    file, claim = workspace / "figures/full/records/31_ngram.parquet", "The future cost helps the n-gram"
-    records = tables.read_records(file)
-    tables.write_records(records.assign(future_cost=records.future_cost ^ (records.beam == 64)), file)
-    flipped, committed = run_ledger(workspace), pd.read_csv(ROOT / "figures/full/claims.csv").set_index("claim")
+def accuracy(wins, n, **columns):
+    return pd.DataFrame({"id": range(n), "correct": [k < wins for k in range(n)], **columns})
 
-    assert (committed.verdict[claim], flipped.verdict[claim]) == ("reproduced", "contradicted")
-    assert math.isclose(committed.ours[claim], -flipped.ours[claim])
-    untouched = committed.notebook != 31
-    pd.testing.assert_frame_equal(flipped[untouched], committed[untouched], rtol=1e-4)
-    assert len(committed) >= 30
-    assert committed[["published", "source", "setup", "rule"]].notna().all(axis=None)
+
+def test_a_verdict_takes_twenty_units_in_every_sample():
+    assert judged(measures.mean(accuracy(20, 20)), holds=claims.above(0.5))["verdict"] == "reproduced"
+    many_pairs = pd.concat(accuracy(19, 19, pair=k) for k in range(50))
+    one_small_set = pd.concat([accuracy(500, 500, dataset="large"), accuracy(3, 3, dataset="small")])
+    for found, units in ((measures.mean(many_pairs), 19), (measures.mean(one_small_set, by_dataset=True), 3)):
+        row = judged(found, holds=claims.above(0.5))
+        assert row["verdict"] == "not tested"
+        assert f"a sample has {units} independent units" in row["rule"]
+
+
+def test_a_model_that_fails_its_gate_gets_a_reason_and_no_number():
+    def gate(level):
+        return lambda read: gates.baseline(pd.DataFrame({"system": "UNC", "examples": [9], "accuracy": level}))
+
+    failed, passed = (judged(measures.mean(accuracy(90, 100)), gate=gate(level)) for level in (0.69, 0.7))
+    assert (failed["verdict"], failed["gate"], "ours" in failed) == ("not tested", "not passed", False)
+    assert "UNC: dev accuracy 0.69 in its own domain, under 0.7" in failed["rule"]
+    assert (passed["verdict"], passed["ours"], passed["seeds"]) == ("reproduced", 0.9, 1)
+    assert "One seed" in passed["rule"]
+
+
+def test_a_row_counts_its_seeds():
+    row = judged(measures.mean(pd.concat(accuracy(88 + k, 100, seed=k) for k in range(3))), gate=lambda read: "fine")
+    assert row["seeds"] == 3
+    assert "One seed" not in row["rule"]
+
+
+def test_claims_that_share_their_five_percent_lose_a_marginal_verdict():
+    measurable, found = claims.Claim("", ("", ""), "", measures.mean), intervals.student(0.1, 0.04, 100)
+    alpha = claims.corrected_alpha({"10": [measurable] * 15, "11": [measurable] * 5 + [claims.Claim("", ("", ""), "")]})
+    assert alpha == 0.05 / 20
+    assert (judged(found)["verdict"], judged(found, alpha)["verdict"]) == ("reproduced", "inconclusive")
+
+
+def test_an_undecided_claim_says_what_it_would_take():
+    found = intervals.student(0.0, 0.3 / 1000**0.5, 1000)  # by the textbook, 7.85 * (0.3 / 0.02) ** 2 = 1,766
+    assert "would take an n of about 1,800" in judged(found, margin=0.01, theirs=0.02)["rule"]
+    needs = claims.Needs(0.01, 0.02, "seeds")
+    assert "takes about 32 seeds" in judged(found, margin=0.01, needs=needs)["rule"]
+    assert "seeds" not in judged(found, margin=0.05, needs=needs)["rule"]  # decided after all
+
+
+@pytest.mark.parametrize("fields", [{"margin": -0.1}, {"margin": float("nan")}, {"holds": (0.8, 0.7)}])
+def test_a_senseless_claim_is_refused(fields):
+    with pytest.raises(ValueError, match="cannot be"):
+        claims.Claim("", ("", ""), "", **fields)
+
+
+def curve(**columns):
+    return pd.DataFrame({"examples": [0, 100, 200, 300], **columns})
+
+
+@pytest.mark.parametrize(
+    ("gate", "rows", "reason"),
+    [
+        (gates.orderer, curve(tau=[0, 0.8, 0.89, 0.92]), None),
+        (gates.orderer, curve(tau=[0, 0.92, 0.8, 0.91]), None),  # the best weights are kept
+        (gates.orderer, curve(tau=[0, 0.8, 0.88, 0.92]), "0.040 came in the last third"),
+        (gates.orderer, curve(tau=[0, 0.8, 0.92, 0.92]).iloc[[0, 3]], "0.307 came in the last third"),
+        (gates.orderer, curve(tau=[0, 0.01, 0, 0.01]), "under 0.4"),
+        (gates.orderer, curve(tau=[0, 0.8, 0.9, 0.9])[3:], "not scored on dev before the last third"),
+        (gates.orderer, pd.concat([curve(tau=0.9, seed=0), curve(tau=0.1, seed=1)]), "seed 1: dev tau 0.10"),
+        (gates.orderer, curve(tau=0.9)[:0], "no dev curve"),
+        (gates.linearizer, curve(bleu=[5, 17, 18, 18.5]), None),
+        (gates.linearizer, curve(bleu=[5, 15, 17, 18.5]), "last third"),
+        (gates.language_model, curve(perplexity=[900, 120, 100, 97], ngram_perplexity=99), None),
+        (gates.language_model, curve(perplexity=[900, 120, 110, 97], ngram_perplexity=99), "13.4% more"),
+        (gates.language_model, curve(perplexity=[900, 120, 120, 120], ngram_perplexity=99), "the n-gram's is 99"),
+        (gates.coherence_model, curve(accuracy=[0.5, 0.8, 0.9, 0.8], mid_article=[0.5, 0.6, 0.8, 0.7]), None),
+        (gates.coherence_model, curve(accuracy=[0.5, 0.8, 0.9, 0.8], mid_article=[0.5, 0.9, 0.6, 0.9]), "0.60"),
+        (gates.coherence_model, curve(accuracy=0.99), "no `mid_article` on dev"),
+    ],
+)
+def test_the_gates(gate, rows, reason):
+    if reason is None:
+        assert "dev" in gate(rows[::-1])
+    else:
+        with pytest.raises(Unavailable, match=reason):
+            gate(rows[::-1])

@@ -139,6 +139,12 @@ class Notebook:
 
         self._write(merge)
 
+    def claims(self) -> None:
+        """Show the ledger's rows for this notebook. Call it after the notebook's last `records`."""
+        from reorderlib.lab import papers  # it loads SciPy's statistics, which many notebooks can do without
+
+        say(papers.markdown(papers.ledger(self.root, self.profile, self.number), self.profile))
+
     def ledger(self, claims: pd.DataFrame) -> None:
         """Write `claims.csv`."""
         self._write(lambda: storage.write_text(self.folder / "claims.csv", tables.to_csv(claims)))

@@ -14,7 +14,7 @@ from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from pygments.formatters import HtmlFormatter
 
 from reorderlib import storage
-from reorderlib.lab import executed, gallery
+from reorderlib.lab import executed, gallery, papers
 
 _PAGES = jinja2.Environment(loader=jinja2.PackageLoader("reorderlib.lab"), autoescape=True, trim_blocks=True)
 
@@ -57,12 +57,16 @@ def _notebook_html(file: Path) -> str:
     return str(exporter.from_notebook_node(notebook)[0])
 
 
-def _ledger(root: Path, profile: str) -> list[dict[Any, Any]]:
-    """This profile's ledger or, if notebook 90 has not run under it, the committed one."""
-    files = [root / "figures" / name / "claims.csv" for name in (profile, "full")]
-    for file in filter(Path.exists, files):
-        return list(pd.read_csv(file, dtype={"notebook": str}).astype(object).fillna("").to_dict("records"))
-    return []
+def _ledger(root: Path, profile: str) -> dict[str, Any]:
+    """This profile's ledger or, if notebook 90 has not run under it, the committed one; and whose records it judges."""
+    for name in (profile, "full"):
+        if (file := root / "figures" / name / "claims.csv").exists():
+            rows, judged = pd.read_csv(file, dtype={"notebook": str}), papers.judged_profile(name)
+            drawn = {
+                path.name: quote(f"../../figures/{judged}/{path.name}") for path in root.glob(f"figures/{judged}/*")
+            }
+            return {"ledger": rows.astype(object).fillna("").to_dict("records"), "judged": judged, "drawn": drawn}
+    return {}
 
 
 def build(root: Path, profile: str) -> Path:
@@ -79,7 +83,7 @@ def build(root: Path, profile: str) -> Path:
         sections=sections,
         pages={section.notebook[:2]: quote(f"{section.notebook}.html") for section in sections},
         figures=quote(f"../../figures/{profile}"),
-        ledger=_ledger(root, profile),
+        **_ledger(root, profile),
         **shared,
     )
     storage.write_text(folder / "index.html", index)

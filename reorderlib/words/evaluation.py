@@ -34,6 +34,17 @@ def _corpus_bleu(counts: np.ndarray) -> float:
     return float(BLEU.compute_bleu(total[:4], total[4:8], total[8], total[9], smooth_method="exp").score)
 
 
+def corpus_bleu(records: pd.DataFrame) -> float:
+    """Corpus BLEU out of 100."""
+    return _corpus_bleu(records[_COUNTS].to_numpy())
+
+
+def bleu_without_each(records: pd.DataFrame) -> list[float]:
+    """Corpus BLEU with each sentence left out in turn."""
+    counts = records[_COUNTS].to_numpy()
+    return [_corpus_bleu(rest[None]) for rest in counts.sum(0) - counts]
+
+
 def bleu(records: pd.DataFrame, *, seed: int = 0) -> stats.Estimate:
     """Corpus BLEU out of 100, with an interval over sentences."""
     return stats.bootstrap_statistic(_corpus_bleu, np.ascontiguousarray(records[_COUNTS]), seed=seed)

@@ -1,0 +1,221 @@
+"""The claims of the talk on coherence models. *Downstream* is the mean over SummEval, INSteD-Wiki and StoryCloze."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+from scipy.stats import norm
+
+from reorderlib.errors import Unavailable
+from reorderlib.lab import gates, intervals, measures
+from reorderlib.lab.claims import Claim, Needs, Records, above, below
+from reorderlib.lab.intervals import Effect
+from reorderlib.lab.papers import Paper, Talk
+
+talk = Talk("Jwalapuram et al. 2022", Path(__file__).parents[1] / "published.csv")
+DOWNSTREAM = ["summeval", "insted-wiki", "storycloze"]
+OBJECTIVES = ["pairwise", "contrastive", "full"]
+
+# The margins. Each is under the smallest published difference that it serves.
+ACCURACY = 0.02
+SMALL = 0.005  # between two ways of training one encoder
+SEEDS = 0.014  # the spread of a difference between two runs, where the talk's seeds have 0.01 each
+
+
+def competent(*systems: str) -> Callable[[Records], str]:
+    def gate(read: Records, system: str) -> str:
+        if system in OBJECTIVES:
+            return gates.coherence_model(read("40_curves", system=system))
+        return gates.baseline(read("41_curves", system=system))
+
+    return lambda read: "; ".join(gate(read, system) for system in systems if system != "untuned encoder")
+
+
+def theirs(system: str, tests: list[str]) -> float:
+    return talk.value("coherence", system=system, dataset=tests)
+
+
+def in_the_table(a: str, b: str, tests: list[str]) -> dict[str, object]:
+    """The `published`, `theirs` and `gate` of a claim that a beats b."""
+    published = talk.cite("coherence", system=[a, b], dataset=tests)
+    return {"published": published, "theirs": theirs(a, tests) - theirs(b, tests), "gate": competent(a, b)}
+
+
+# Notebook 40: the three objectives, in the domain that they learned from.
+
+
+def objectives(a: str, b: str, kind: str) -> Callable[[Records], Effect]:
+    return lambda read: measures.gap(*(read("40_objectives", system=system, kind=kind) for system in (a, b)))
+
+
+def harder_with_training(read: Records) -> Effect:
+    """The curves keep only a mean and its 95% interval, so the two ends count as independent, which is cautious."""
+    curves, ends = read("40_curves", system="full"), []
+    if curves.examples.nunique() < 2:
+        raise Unavailable("mining was watched only once")
+    for sign, examples in ((1, curves.examples.max()), (-1, curves.examples.min())):
+        rows = curves[curves.examples == examples]
+        error = (rows.high - rows.low).mean() / (2 * norm.ppf(0.975))
+        end = intervals.student(rows.value.mean(), max(error, 1 / rows.n.min()), rows.n.min())
+        ends.append((sign, intervals.over_seeds(end, [list(rows.value)])))
+    return intervals.weighted_sum(ends)
+
+
+TRAINING = [
+    Claim(
+        "A plain encoder is nearly perfect on permuted documents",
+        talk.cite("coherence", system="pairwise", dataset="permuted wsj"),
+        "the pairwise model's accuracy",
+        lambda read: measures.mean(read("40_objectives", system="pairwise", kind="permuted")),
+        above(0.9),
+        ACCURACY,
+        competent("pairwise"),
+        "objectives",
+        theirs("pairwise", ["permuted wsj"]),
+    ),
+    Claim(
+        "More negatives help on permuted documents",
+        rule="accuracy, contrastive minus pairwise",
+        measure=objectives("contrastive", "pairwise", "permuted"),
+        margin=0.002,
+        figure="objectives",
+        needs=Needs(0.0036, 0.02**0.5, "pairs"),  # two such models disagree on at most about 2% of pairs
+        **in_the_table("contrastive", "pairwise", ["permuted wsj"]),
+    ),
+    Claim(
+        "More and harder negatives help on intruded news",
+        rule="accuracy, full minus pairwise",
+        measure=objectives("full", "pairwise", "intruded"),
+        margin=SMALL,
+        figure="objectives",
+        **in_the_table("full", "pairwise", ["insted-cnn"]),
+    ),
+    Claim(
+        "Mining finds harder negatives as the model improves",
+        talk.slide("Local Negative Sample Ranking"),
+        "tau of the shuffle that the full model likes best, at the last evaluation minus the first",
+        harder_with_training,
+        margin=0.05,
+        gate=competent("full"),
+        figure="objectives",
+    ),
+    Claim(
+        "The momentum loss stabilises training",
+        talk.slide("Momentum Encoder"),
+        "This needs many long runs with and without it",
+        figure="objectives",
+    ),
+]
+
+
+# Notebook 41: the independent tests.
+
+
+def poor_downstream(system: str) -> Claim:
+    return Claim(
+        f"{system} does poorly on independent tests",
+        talk.cite("coherence", system=system, dataset=DOWNSTREAM),
+        "downstream accuracy",
+        lambda read: measures.mean(read("41_tests", system=system, dataset=DOWNSTREAM), by_dataset=True),
+        below(0.6),
+        ACCURACY,
+        competent(system),
+        "results",
+        theirs(system, DOWNSTREAM),
+    )
+
+
+def versus(a: str, b: str | list[str], tests: list[str]) -> Callable[[Records], Effect]:
+    return lambda read: measures.gap(*(read("41_tests", system=s, dataset=tests) for s in (a, b)), by_dataset=True)
+
+
+def beats(text: str, a: str, b: str, tests: list[str] = DOWNSTREAM, small: bool = False) -> Claim:
+    published = in_the_table(a, b, tests)
+    return Claim(
+        text,
+        rule=f"{'downstream ' * (tests == DOWNSTREAM)}accuracy, {a} minus {b}",
+        measure=versus(a, b, tests),
+        margin=SMALL if small else ACCURACY,
+        figure="results",
+        needs=Needs(published["theirs"], SEEDS, "seeds of each") if small else None,
+        **published,
+    )
+
+
+def with_the_majority(read: Records, system: str) -> pd.DataFrame:
+    rows = read("41_tests", system=system, dataset="lmvlm")
+    first_is_better = rows.pair.map(read("41_labels").sum(axis=1) >= 2)
+    return rows.assign(correct=rows.outcome == first_is_better.map({True: "win", False: "loss"}))
+
+
+OTHER_TRAINING = {  # ours, and the talk's
+    "pairwise: abc, intruded": "insted-cnn, intruded",
+    "pairwise: wikipedia, permuted": "insted-wiki, permuted",
+    "pairwise: wikipedia, intruded": "insted-wiki, intruded",
+}
+NEWS_LEAD = talk.value("coherence training", system="wsj, permuted", dataset=DOWNSTREAM) - talk.value(
+    "coherence training", system=list(OTHER_TRAINING.values()), dataset=DOWNSTREAM
+)
+TESTS = [
+    *map(poor_downstream, ["LCD-G", "LCD-I", "LCD-L", "UNC"]),
+    *(
+        beats(f"The full model beats UNC on {test}", "full", "UNC", [test])
+        for test in ["permuted wsj", *DOWNSTREAM, "insted-cnn"]
+    ),
+    Claim(
+        "The full model beats UNC on lmvlm",
+        talk.cite("coherence", system=["full", "UNC"], dataset="lmvlm"),
+        "agreement with the majority of the raters, full minus UNC",
+        lambda read: measures.gap(with_the_majority(read, "full"), with_the_majority(read, "UNC")),
+        margin=SMALL,
+        gate=competent("full", "UNC"),
+        figure="results",
+        needs=Needs(0.012, 0.45**0.5, "pairs, and 1,046 exist"),  # 0.01 of alpha, if the two disagree on 45% of pairs
+    ),
+    beats("The full model beats LCD downstream", "full", "LCD-G"),  # the best of the three in the talk
+    beats("Training on shuffles helps downstream", "pairwise", "untuned encoder"),
+    beats("More negatives help downstream", "contrastive", "pairwise", small=True),
+    beats("Mining and the queue help further", "full", "contrastive", small=True),
+    Claim(
+        "Permuted news is the best thing to train on",
+        talk.cite("coherence training", dataset="storycloze"),
+        "downstream accuracy, minus the mean of three other trainings",
+        versus("pairwise", list(OTHER_TRAINING), DOWNSTREAM),
+        margin=SMALL,
+        gate=competent("pairwise", *OTHER_TRAINING),
+        figure="results",
+        theirs=NEWS_LEAD,
+        needs=Needs(NEWS_LEAD, SEEDS, "seeds of each"),
+    ),
+]
+
+
+# Notebook 42: the sweeps, which all start from the pairwise model. The talk's charts carry no numbers.
+
+
+def sweep(text: str, slide: str, setting: str, holds: tuple[float, float]) -> Claim:
+    def measure(read: Records) -> Effect:
+        rows = read("42_sweeps", setting=setting, kind="intruded")
+        return measures.gap(rows[rows.level == rows.level.max()], rows[rows.level == rows.level.min()])
+
+    rule, needs = "accuracy on intruded news, highest minus lowest setting", Needs(0.01, SEEDS, "seeds of each")
+    return Claim(text, talk.slide(slide), rule, measure, holds, SMALL, competent("pairwise"), "sweeps", needs=needs)
+
+
+SWEEPS = [
+    sweep("Ranking more negatives helps", "Number of Ranked Negatives", "n_ranked", above(0)),
+    sweep("More momentum generalises better", "Momentum Coefficient", "momentum", above(0)),
+    sweep("A very long queue hurts", "Queue Size", "queue_size", below(0)),
+]
+
+
+def setup(read: Records, number: str) -> str:
+    used, seen = read.parameters("40"), read("40_curves", system=OBJECTIVES).examples.max()
+    model = f"{Path(used['encoder']).name} for XLNet; {seen:,} passages of {Path(used['corpus']).name} for the WSJ"
+    if number == "42":
+        recipe = read.parameters("42")["recipe"]
+        return f"{model}; then {recipe['steps'] * recipe['batch_size']:,} more for each setting"
+    return model + "; our rebuilds of LCD and UNC" * (number == "41")
+
+
+PAPER = Paper("coherence", {"40": TRAINING, "41": TESTS, "42": SWEEPS}, setup)

@@ -1,0 +1,393 @@
+"""The claims of the Re-BART talk. Each is judged on the paper's marker head, never on our pointer head."""
+
+import contextlib
+import math
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+
+from reorderlib import permutations
+from reorderlib.errors import Unavailable
+from reorderlib.lab import gates, measures
+from reorderlib.lab.claims import EITHER_WAY, Claim, Records, above, below
+from reorderlib.lab.intervals import Effect
+from reorderlib.lab.papers import Paper, Talk
+
+talk = Talk("Basu Roy Chowdhury et al. 2021", Path(__file__).parents[1] / "published.csv")
+MARKER = "marker head (paper)"
+
+# The margins. The talk's charts carry no numbers, so these and the thresholds below are ours.
+TAU = 0.03  # one more pair of sentences in order, in every seventh five-sentence story
+PMR = 0.03
+SHARE = 0.05  # of sentences or of outputs
+
+
+# Notebooks 10 to 15: one model for each corpus, and what its predictions show.
+
+
+def dev_gate(read: Records, corpus: str) -> str:
+    curves = read("10_curves", system=MARKER)
+    if corpus not in set(curves.dataset):  # neurips-standard is a test set of neurips
+        corpus = corpus.removesuffix("-standard")
+    return gates.orderer(read("10_curves", system=MARKER, dataset=corpus))
+
+
+def passing(read: Records, rows: pd.DataFrame, gate: Callable[[Records, str], str] = dev_gate) -> dict[str, str]:
+    """The corpora among `rows` whose model passes its gate, with what the gate found."""
+    found = {}
+    for corpus in sorted(set(rows.dataset)):
+        with contextlib.suppress(Unavailable):
+            found[corpus] = gate(read, corpus)
+    return found
+
+
+def on_competent(
+    rows_of: Callable[[Records], pd.DataFrame],
+    measure: Callable[[pd.DataFrame], Effect],
+    gate: Callable[[Records, str], str] = dev_gate,
+) -> dict[str, Callable]:
+    """A claim's `measure` and `gate`. It is judged on the corpora whose model passes, and needs one."""
+
+    def measured(read: Records) -> Effect:
+        rows = rows_of(read)
+        return measure(rows[rows.dataset.isin(passing(read, rows, gate) or rows.dataset)])
+
+    def gated(read: Records) -> str:
+        rows = rows_of(read)
+        return "; ".join(passing(read, rows, gate).values()) or gate(read, max(rows.dataset))  # which says why not
+
+    return {"measure": measured, "gate": gated}
+
+
+def predictions(read: Records) -> pd.DataFrame:
+    return read("10_predictions", system=MARKER)
+
+
+def of_varied_length(read: Records) -> pd.DataFrame:
+    rows = predictions(read)
+    rows = rows[rows.n_sentences.groupby(rows.dataset).transform(lambda n: n.max() > n.median())]
+    if rows.empty:
+        raise Unavailable("the marker head was tested on no corpus whose documents differ in length")
+    return rows
+
+
+def control(read: Records, name: str, default: str) -> pd.DataFrame:
+    """The records of a controlled experiment. Those that name no corpus ran on the `default` one."""
+    rows = read(name, system=MARKER)
+    return rows if "dataset" in rows else rows.assign(dataset=default)
+
+
+def on_first_corpus(name: str) -> Callable[[Records], pd.DataFrame]:
+    return lambda read: control(read, name, read.parameters("10")["corpus"])
+
+
+def cut_documents(read: Records) -> pd.DataFrame:
+    """Only where lengths vary: a five-sentence story cut to three has lost its ending, and is another kind of text."""
+    varied = sorted(set(of_varied_length(read).dataset))
+    rows = control(read, "12_lengths", varied[0]).query("n_sentences >= 3")
+    rows = rows[rows.dataset.isin(varied)]
+    if rows.empty:
+        raise Unavailable("the control ran on no corpus whose documents differ in length")
+    return rows
+
+
+def most_minus_least(rows: pd.DataFrame, column: str) -> Effect:
+    levels = rows.groupby(["dataset", "id"])[column]
+    most, least = (rows[rows[column] == levels.transform(end)] for end in ("max", "min"))
+    return measures.gap(most, least, "tau", by_dataset=True)
+
+
+def long_minus_short(rows: pd.DataFrame) -> Effect:
+    long = rows.n_sentences > rows.groupby("dataset").n_sentences.transform("median")
+    return measures.unpaired_gap(rows[long], rows[~long], "tau", by_dataset=True)
+
+
+def by_sentence(rows: pd.DataFrame) -> pd.DataFrame:
+    rows = rows.reset_index(drop=True).explode(["gold", "predicted"])
+    rows = rows.assign(position=rows.groupby(level=0).cumcount()).reset_index(drop=True)
+    return rows.assign(correct=rows.gold == rows.predicted, moved=(rows.gold - rows.position).abs() / rows.n_sentences)
+
+
+def ends_minus_middle(rows: pd.DataFrame) -> Effect:
+    rows = by_sentence(rows)
+    at_an_end = (rows.position == 0) | (rows.position == rows.n_sentences - 1)
+    return measures.gap(rows[at_an_end], rows[~at_an_end], by_dataset=True)
+
+
+def swaps_of_a_wrong_guess(n: int) -> float:
+    """A random order has 1 + 1/2 + ... + 1/n cycles on average, and one in n! of them is right."""
+    return (n - sum(1 / k for k in range(1, n + 1))) / (1 - 1 / math.factorial(n))
+
+
+def mistakes_minus_guesses(rows: pd.DataFrame) -> Effect:
+    rows = rows[rows.pmr == 0]
+    if rows.empty:
+        raise Unavailable("the model made no mistake")
+    swaps = list(map(permutations.swap_distance, rows.predicted, rows.gold))
+    return measures.mean(rows.assign(extra=swaps - rows.n_sentences.map(swaps_of_a_wrong_guess)), "extra")
+
+
+def displacement_slope(rows: pd.DataFrame) -> Effect:
+    return measures.slope(by_sentence(rows), "moved", "correct", within=["dataset", "n_sentences", "position"])
+
+
+def attention_near_markers(rows: pd.DataFrame) -> Effect:
+    near = (rows["markers"] + 2 * rows["their neighbours"]) / 3
+    return measures.mean(rows.assign(excess=near - 1), "excess")
+
+
+def beats_published(metric: str, name: str, margin: float) -> Claim:
+    wanted = {"system": "BERSON", "dataset": "neurips", "metric": metric}
+    return Claim(
+        f"Re-BART beats BERSON's published {name} on NeurIPS",
+        talk.cite("sentence ordering", **wanted),
+        f"{name} on the standard test abstracts, minus BERSON's",
+        **on_competent(
+            lambda read: read("10_predictions", system=MARKER, dataset="neurips-standard"),
+            lambda rows: measures.mean(rows, metric).shifted(-talk.value("sentence ordering", **wanted)),
+        ),
+        margin=margin,
+        figure="learning_curves",
+    )
+
+
+ANALYSES = {
+    "10": [
+        Claim(
+            "Ordering can be learned as text-to-marker generation",
+            talk.slide("Takeaways"),
+            "tau",
+            **on_competent(predictions, lambda rows: measures.mean(rows, "tau", by_dataset=True)),
+            holds=above(0.5),  # three pairs in four are in order
+            margin=TAU,
+            figure="learning_curves",
+        ),
+        beats_published("tau", "tau", TAU),
+        beats_published("pmr", "perfect match ratio", PMR),
+    ],
+    "11": [
+        Claim(
+            "More shuffling makes ordering harder",
+            talk.slide("Effect of Shuffling"),
+            "tau, most minus least shuffled, on the same documents",
+            **on_competent(on_first_corpus("11_degrees"), lambda rows: most_minus_least(rows, "swaps")),
+            holds=below(0),
+            margin=TAU,
+            figure="shuffle_degree",
+        )
+    ],
+    "12": [
+        Claim(
+            "More sentences make ordering harder",
+            talk.slide("Effect of Input Length"),
+            "tau, documents of more than the median length minus the rest, as in the talk",
+            **on_competent(of_varied_length, long_minus_short),
+            holds=below(0),
+            margin=TAU,
+            figure="input_length",
+        ),
+        Claim(
+            "More sentences make the same documents harder",
+            talk.slide("Effect of Input Length"),
+            "tau, the longest cut minus the first three sentences of the same documents",
+            **on_competent(cut_documents, lambda rows: most_minus_least(rows, "n_sentences")),
+            holds=below(0),
+            margin=TAU,
+            figure="input_length",
+        ),
+    ],
+    "13": [
+        Claim(
+            "Some positions are easier than others",
+            talk.slide("Effect of Sentence Position"),
+            "accuracy, first and last sentences minus the middle ones",
+            **on_competent(predictions, ends_minus_middle),
+            margin=SHARE,
+            figure="sentence_position",
+        )
+    ],
+    "14": [
+        Claim(
+            "Wrong predictions are near the right order",
+            talk.slide("Prediction Displacement"),
+            "swaps from gold, minus those of a wrong random order",
+            **on_competent(predictions, mistakes_minus_guesses),
+            holds=below(0),
+            margin=0.25,
+            figure="prediction_displacement",
+        ),
+        Claim(
+            "Accuracy varies with how far a sentence was moved",
+            talk.slide("Sentence Displacement"),
+            "slope of accuracy on displacement, among sentences at the same position",
+            **on_competent(predictions, displacement_slope),
+            holds=EITHER_WAY,  # the talk names no direction
+            margin=2 * SHARE,  # that share of sentences, across half a document
+            figure="sentence_displacement",
+        ),
+    ],
+    "15": [
+        Claim(
+            "Attention gathers near the markers",
+            talk.slide("Cross-Attention Visualization"),
+            "attention on a marker and its two neighbours over that on three average tokens, minus 1",
+            **on_competent(on_first_corpus("15_attention"), attention_near_markers),
+            margin=0.25,
+            figure="concentration",
+        )
+    ],
+}
+
+
+# Notebooks 16 to 19: comparisons, in which both sides must pass the gate.
+
+MARKERS, TEXT = "text-to-marker", "text-to-text"
+
+
+def formats(read: Records, family: str, form: str) -> pd.DataFrame:
+    rows = read("16_formats", format=form)
+    rows = rows[rows.backbone.str.contains(family, case=False)]
+    if rows.empty:
+        raise Unavailable(f"notebook 16 ran no {family} with {form}")
+    return rows
+
+
+def formats_gate(*models: tuple[str, str]) -> Callable[[Records], str]:
+    def gate(read: Records) -> str:
+        systems = [
+            f"{name}, {form}" for family, form in models for name in formats(read, family, form).backbone.unique()
+        ]
+        return gates.orderer(read("16_curves", system=systems))
+
+    return gate
+
+
+def format_beats(text: str, a: tuple[str, str], b: tuple[str, str]) -> Claim:
+    return Claim(
+        text,
+        talk.slide("Results - BART vs T5"),
+        f"tau, {' '.join(a)} minus {' '.join(b)}",
+        lambda read: measures.gap(formats(read, *a), formats(read, *b), "tau"),
+        margin=TAU,
+        gate=formats_gate(a, b),
+        figure="formats",
+    )
+
+
+def text_fault(text: str, rule: str, *faults: str) -> Claim:
+    def measure(read: Records) -> Effect:
+        rows = formats(read, "BART", TEXT)
+        return measures.mean(rows.assign(fault=rows[list(faults)].sum(axis=1) > 0), "fault")
+
+    published, gate = talk.slide("Re-order BART"), formats_gate(("BART", TEXT))
+    return Claim(text, published, f"share of BART's outputs {rule}", measure, above(0.1), SHARE, gate, "formats")
+
+
+def ablation(text: str, variant: str) -> Claim:
+    def gate(read: Records) -> str:
+        whole = gates.orderer(read("17_curves", system="unablated"))
+        return f"{whole}; {gates.orderer(read('17_curves', system=variant), lowest=-1)}"  # it may never learn
+
+    return Claim(
+        text,
+        talk.slide("Ablations"),
+        f"tau, unablated minus {variant} (the slide does not name its ablations, so this is our reading)",
+        lambda read: measures.gap(*(read("17_ablations", system=s) for s in ("unablated", variant)), "tau"),
+        margin=TAU,
+        gate=gate,
+        figure="ablations",
+    )
+
+
+def beats(opponent: str, corpora: list[str]) -> Claim:
+    def measure(read: Records) -> Effect:
+        sides = (read("18_systems", system=system, dataset=corpora) for system in (MARKER, opponent))
+        return measures.gap(*sides, "tau", by_dataset=True)
+
+    return Claim(
+        f"Re-BART beats {opponent}",
+        talk.slide("Results"),
+        f"difference in tau on {' and '.join(corpora)}",
+        measure,
+        margin=TAU,
+        gate=lambda read: gates.orderer(read("18_curves", system=[MARKER, opponent], dataset=corpora)),
+        figure="corpora",
+    )
+
+
+def away_from_plots(read: Records) -> pd.DataFrame:
+    """Each document of another corpus, with its tau under the model of movie plots and under its own corpus's."""
+    away = read("19_transfer", system=MARKER, source="movie-plots").query("source != dataset")
+    home = read("19_transfer", system=MARKER).query("source == dataset").groupby(["dataset", "id"]).tau.mean()
+    rows = away.join(home.rename("at_home"), on=["dataset", "id"], how="inner")
+    if rows.empty:
+        raise Unavailable("no other corpus was tested with both its own model and that of movie-plots")
+    return rows
+
+
+def transfer_gate(read: Records, corpus: str) -> str:
+    return gates.orderer(read("18_curves", system=MARKER, dataset=["movie-plots", corpus]))
+
+
+COMPARISONS = {
+    "16": [
+        format_beats("Text-to-marker beats text-to-text with BART", ("BART", MARKERS), ("BART", TEXT)),
+        format_beats("Text-to-marker beats text-to-text with T5", ("T5", MARKERS), ("T5", TEXT)),
+        format_beats("BART beats T5", ("BART", MARKERS), ("T5", MARKERS)),
+        text_fault("Text-to-text often writes words that are not in the input", "with a new word", "invented words"),
+        text_fault(
+            "Text-to-text is prone to degeneration",
+            "that repeat or drop a sentence",
+            "repeated sentences",
+            "dropped sentences",
+        ),
+    ],
+    "17": [
+        ablation("The markers in the input help", "no markers"),
+        ablation("Numbering the markers in order helps", "random marker numbers"),
+    ],
+    "18": [
+        *(beats(opponent, ["rocstories", "neurips"]) for opponent in ("HAN", "RankTxNet", "FUDecoder")),
+        beats("BERSON", ["rocstories"]),  # it encodes every pair of sentences, so only short documents are affordable
+        Claim(
+            "Re-BART is the state of the art on seven corpora",
+            talk.slide("Takeaways"),
+            "This needs bart-large and its four opponents, each trained in full on all seven",
+            figure="corpora",
+        ),
+    ],
+    "19": [
+        Claim(
+            "Re-BART does well on corpora that it was not trained on",
+            talk.slide("Takeaways"),
+            "tau of the model of movie plots on other corpora, as a share of their own models'",
+            **on_competent(away_from_plots, lambda rows: measures.ratio(rows, "tau", "at_home"), transfer_gate),
+            holds=above(0.75),
+            margin=SHARE,
+            figure="transfer",
+        )
+    ],
+}
+
+
+def instead(ours: str, theirs: str) -> str:
+    return Path(ours).name + f", not {theirs}" * (Path(ours).name != theirs)
+
+
+def setup(read: Records, number: str) -> str:
+    if number in ANALYSES:
+        used, seen = read.parameters("10"), read("10_curves", system=MARKER).groupby("dataset").examples.max()
+        adapted = ", with a low-rank adapter" * bool(used.get("settings", {}).get("marker", {}).get("adapter_rank"))
+        training = " and ".join(f"{count:,} documents of {corpus}" for corpus, count in seen.items())
+        return f"{instead(used['backbone'], 'bart-large')}{adapted}; trained on {training}"
+    used = read.parameters("18" if number == "19" else number)
+    seen = used["recipe"]["steps"] * used["recipe"]["batch_size"]
+    if number == "16":
+        return f"{' and '.join(Path(name).name for name in used['backbones'])}, each trained on {seen:,} documents"
+    ours = "our pointer head on " * (used["settings"].get("head") == "pointer")
+    opponents = "; our rebuilds of the opponents" * (number == "18")
+    return f"{ours}{instead(used['backbone'], 'bart-large')}; trained on {seen:,} documents{opponents}"
+
+
+PAPER = Paper("Re-BART", ANALYSES | COMPARISONS, setup)

@@ -1,0 +1,312 @@
+"""The claims of the talk on the shuffle test. Each is judged on the talk's own models, never on our additions."""
+
+import contextlib
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+
+from reorderlib.errors import Unavailable
+from reorderlib.lab import gates, intervals, measures
+from reorderlib.lab.claims import EITHER_WAY, Claim, Needs, Records, above, below
+from reorderlib.lab.intervals import Effect
+from reorderlib.lab.papers import Paper, Talk
+
+talk = Talk("Laban et al. 2021", Path(__file__).parents[1] / "published.csv")
+ACCURACY = 0.02  # the margin: half of the smallest difference that is claimed below
+ABOUT = 0.05  # "about 75%" means within this much
+MODELS = {  # the talk's names, and the hub's
+    "GPT2-base": "gpt2",
+    "GPT2-medium": "gpt2-medium",
+    "BERT-base": "bert-base-uncased",
+    "RoBERTa-base": "roberta-base",
+}
+DOMAINS = {"news": "wsj", "legal": "billsum", "reddit": "reddit-tifu"}
+
+
+def about(level: float) -> tuple[float, float]:
+    return round(level - ABOUT, 6), round(level + ABOUT, 6)
+
+
+def long_enough(rows: pd.DataFrame, sentences: int) -> pd.DataFrame:
+    """Accuracy rises with length, so a level needs the protocol's 20 sentences, and a comparison half of them."""
+    if (longest := rows.n_sentences.max()) < sentences:
+        raise Unavailable(f"our documents have at most {longest} sentences, and this claim needs up to {sentences}")
+    return rows
+
+
+# Notebook 20: language models that never saw a shuffle.
+
+
+def zero_shot(read: Records, model: str, *domains: str, sentences: int) -> pd.DataFrame:
+    corpora = [DOMAINS[domain] for domain in domains or DOMAINS]
+    return long_enough(read("20_table", system=MODELS[model], text="documents", dataset=corpora), sentences)
+
+
+def theirs(model: str, domain: str = "overall") -> float:
+    return talk.value("zero-shot", system=model, dataset=domain)
+
+
+def better(text: str, a: str, b: str) -> Claim:
+    return Claim(
+        text,
+        talk.cite("zero-shot", system=[a, b], dataset="overall"),
+        f"accuracy over the three domains, {a} minus {b}",
+        lambda read: measures.gap(*(zero_shot(read, model, sentences=10) for model in (a, b)), by_dataset=True),
+        margin=ACCURACY,
+        figure="zero_shot",
+        theirs=theirs(a) - theirs(b),
+    )
+
+
+def legal_minus_reddit(read: Records) -> Effect:
+    return measures.unpaired_gap(*(zero_shot(read, "GPT2-medium", d, sentences=20) for d in ("legal", "reddit")))
+
+
+ZERO_SHOT = [
+    Claim(
+        "The best zero-shot model scores about 90% or more",
+        talk.cite("zero-shot", system="GPT2-medium", dataset="overall"),
+        "GPT2-medium's accuracy over the three domains",
+        lambda read: measures.mean(zero_shot(read, "GPT2-medium", sentences=20), by_dataset=True),
+        above(0.85),
+        ACCURACY,
+        figure="zero_shot",
+        theirs=theirs("GPT2-medium"),
+    ),
+    Claim(
+        "Accuracy varies across domains",
+        talk.cite("zero-shot", system="GPT2-medium", dataset=["legal", "reddit"]),
+        "GPT2-medium's accuracy, legal minus Reddit",
+        legal_minus_reddit,
+        EITHER_WAY,
+        ACCURACY,
+        figure="zero_shot",
+        theirs=theirs("GPT2-medium", "legal") - theirs("GPT2-medium", "reddit"),
+    ),
+    Claim(
+        "Even the weakest model is strong on legal text",
+        talk.cite("zero-shot", system="GPT2-base", dataset="legal"),
+        "GPT2-base's accuracy on bills",
+        lambda read: measures.mean(zero_shot(read, "GPT2-base", "legal", sentences=20)),
+        above(0.85),
+        ACCURACY,
+        figure="zero_shot",
+        theirs=theirs("GPT2-base", "legal"),
+    ),
+    better("Larger models mostly do better", "GPT2-medium", "GPT2-base"),
+    better("A masked model beats a causal one of its size", "RoBERTa-base", "GPT2-base"),
+    better("RoBERTa beats BERT", "RoBERTa-base", "BERT-base"),
+    Claim(
+        "GPT2-base is at chance on news",
+        talk.cite("zero-shot", system="GPT2-base", dataset="news"),
+        "accuracy, with original and shuffle laid out alike",
+        # Short documents only bring a model nearer to chance, so they are fair to this claim.
+        lambda read: measures.mean(zero_shot(read, "GPT2-base", "news", sentences=2)),
+        about(theirs("GPT2-base", "news")),
+        ACCURACY,
+        figure="layouts",
+        theirs=theirs("GPT2-base", "news"),
+    ),
+    Claim(
+        "Next-sentence prediction is of no use in pretraining",
+        talk.slide("Results"),
+        "BERT and RoBERTa differ in much else; this needs two pretraining runs",
+        figure="zero_shot",
+    ),
+    Claim(
+        "No test domain overlaps the models' training text",
+        talk.slide("Test Domains"),
+        "The training text of GPT-2 is not public",
+        figure="zero_shot",
+    ),
+]
+
+
+# Notebook 21: blocks.
+
+
+def blocks(read: Records, **wanted: object) -> pd.DataFrame:
+    """The rows of GPT2-medium or, where it did not run, of GPT2-base."""
+    model = "gpt2-medium" if "gpt2-medium" in set(read("21_domains").system) else "gpt2"
+    return read("21_domains", system=model, **wanted)
+
+
+def blocks_are_harder(domain: str) -> Claim:
+    def measure(read: Records) -> Effect:
+        return measures.gap(*(long_enough(blocks(read, dataset=DOMAINS[domain], block_size=k), 10) for k in (5, 1)))
+
+    at_five, at_one = (talk.value("block size", system="GPT2-medium", dataset=domain, setting=k) for k in "51")
+    return Claim(
+        f"Larger blocks are harder: {domain}",
+        talk.cite("block size", system="GPT2-medium", dataset=domain, setting=["1", "5"]),
+        "accuracy, k = 5 minus k = 1, on the same documents",
+        measure,
+        below(0),
+        ACCURACY,
+        figure="block_size",
+        theirs=at_five - at_one,
+    )
+
+
+def as_the_authors_count(read: Records) -> Effect:
+    rows = long_enough(read("21_domains", system="gpt2-medium", dataset=list(DOMAINS.values()), block_size=[1, 5]), 20)
+    unshufflable = rows.query("block_size == 1 and n_sentences <= 5").assign(correct=False)
+    return measures.mean(pd.concat([rows[rows.block_size == 5], unshufflable]), by_dataset=True)
+
+
+HARDEST = {"system": "GPT2-medium", "dataset": "average", "setting": "5"}
+BLOCKS = [
+    *map(blocks_are_harder, DOMAINS),
+    Claim(
+        "Accuracy at block size 5 is about 78%",
+        talk.cite("block size", **HARDEST),
+        "GPT2-medium's accuracy over the domains, where a document with no shuffle fails, as in the authors' code",
+        as_the_authors_count,
+        about(talk.value("block size", **HARDEST)),
+        ACCURACY,
+        figure="counting",
+        theirs=talk.value("block size", **HARDEST),
+    ),
+    Claim(
+        "Block size does not affect people",
+        talk.cite("block size", system="humans"),
+        "This needs human judges",
+        figure="block_size",
+    ),
+]
+
+
+# Notebook 22: the supervised systems. Our own "extended entity grid", a ranker, is none of the talk's.
+
+GRID, EXTENDED, NEURAL, CLASSIFIER = "entity grid", "generative extended grid", "neural grid", "fine-tuned"
+YEARS = {GRID: "2008", EXTENDED: "2011", NEURAL: "2017", CLASSIFIER: "2021"}
+
+
+def of_kind(rows: pd.DataFrame, kind: str) -> pd.DataFrame:
+    """A system's name is its kind, or its backbone, a comma and its kind."""
+    rows = rows[rows.system.str.rpartition(", ")[2] == kind]
+    if rows.empty:
+        raise Unavailable(f"notebook 22 has no {kind} system")
+    return rows
+
+
+def supervised(read: Records, kind: str, domain: str = "same domain") -> pd.DataFrame:
+    return of_kind(read("22_scorers", domain=domain, block_size=1), kind)
+
+
+def competent(*kinds: str) -> Callable[[Records], str]:
+    def gate(read: Records, kind: str) -> str:
+        return (gates.coherence_model if kind == CLASSIFIER else gates.baseline)(of_kind(read("22_curves"), kind))
+
+    return lambda read: "; ".join(gate(read, kind) for kind in kinds)
+
+
+def scores(text: str, kind: str, holds: Callable[[float], tuple[float, float]]) -> Claim:
+    level = talk.value("timeline", setting=YEARS[kind])
+    return Claim(
+        text,
+        talk.cite("timeline", setting=YEARS[kind]),
+        "accuracy",
+        lambda read: measures.mean(supervised(read, kind)),
+        holds(level),
+        ACCURACY,
+        competent(kind),
+        "timeline",
+        level,
+    )
+
+
+def beats_the_grid(text: str, kind: str) -> Claim:
+    return Claim(
+        text,
+        talk.cite("timeline", setting=[YEARS[GRID], YEARS[kind]]),
+        "accuracy, minus the entity grid's",
+        lambda read: measures.gap(supervised(read, kind), supervised(read, GRID)),
+        margin=ACCURACY,
+        gate=competent(kind, GRID),
+        figure="timeline",
+        theirs=talk.value("timeline", setting=YEARS[kind]) - talk.value("timeline", setting=YEARS[GRID]),
+    )
+
+
+def home_advantage(read: Records) -> Effect:
+    """On mid-article passages alone, or a domain with more openings would look easier."""
+    leads = []
+    for sign, domain in ((1, "same domain"), (-1, "other domain")):
+        sides = (supervised(read, kind, domain) for kind in (CLASSIFIER, "zero-shot"))
+        later = [rows[rows.id.str.contains("#[1-9]")] for rows in sides]  # after `#` stands the first sentence's index
+        if later[0].empty:
+            raise Unavailable(f"in the {domain} only the openings of articles were tested")
+        leads.append((sign, measures.gap(*later)))
+    return intervals.weighted_sum(leads)
+
+
+SUPERVISED = [
+    scores("The entity grid scores about 75%", GRID, about),
+    beats_the_grid("Extending the grid helps", EXTENDED),
+    beats_the_grid("A neural network on the grid helps", NEURAL),
+    beats_the_grid("A fine-tuned encoder beats the grid", CLASSIFIER),
+    scores("A fine-tuned encoder is nearly perfect", CLASSIFIER, lambda level: above(about(level)[0])),
+    Claim(
+        "Supervision teaches shuffledness, not coherence",
+        talk.slide("Shuffle Test and Supervision"),
+        "the classifier's lead over a zero-shot model on mid-article passages, in its own domain minus in another",
+        home_advantage,
+        margin=ACCURACY,
+        gate=competent(CLASSIFIER),
+        figure="robustness",
+    ),
+]
+
+
+# Notebook 41: the shuffle test against other tests, over many scorers.
+
+DOWNSTREAM = ["summeval", "insted-wiki", "storycloze"]
+
+
+def trained_scorers(read: Records) -> dict[str, str]:
+    """Those of notebook 41's scorers that learned from shuffles and pass their gates, with what the gates found."""
+    found = {}
+    for system in sorted(read("41_tests").system.unique()):
+        for name, gate in (("40_curves", gates.coherence_model), ("41_curves", gates.baseline)):
+            with contextlib.suppress(Unavailable):
+                found[system] = gate(read(name, system=system))
+    if not found:
+        raise Unavailable("no trained scorer has passed its gate")
+    return found
+
+
+def transfer_correlation(read: Records) -> Effect:
+    rows = read("41_tests", system=list(trained_scorers(read)), dataset=["permuted wsj", *DOWNSTREAM])
+    accuracy = rows.pivot_table("correct", "system", "dataset").dropna()
+    return intervals.correlation(accuracy["permuted wsj"], accuracy[DOWNSTREAM].mean(axis=1))
+
+
+CORRELATION = Claim(
+    "The shuffle test correlates only weakly with downstream tasks",
+    talk.slide("Shuffle Test and Supervision"),
+    "correlation of the two, over the supervised scorers that pass their gates",
+    transfer_correlation,
+    below(0.5),
+    0.1,
+    lambda read: "; ".join(trained_scorers(read).values()),
+    "scatter",
+    needs=Needs(0.55, 1, "scorers"),  # to tell 0 from 0.5 on Fisher's scale, where a scorer has a spread of 1
+)
+
+
+def setup(read: Records, number: str) -> str:
+    if number == "20":
+        rows = read("20_table", text="documents")
+        return f"a sample of each domain, cut to {rows.n_sentences.max()} sentences where the talk has 20"
+    if number == "21":
+        rows = blocks(read)
+        model = {hub: name for name, hub in MODELS.items()}[rows.system.iloc[0]]
+        return f"{model}{', not medium' * (model != 'GPT2-medium')}; cut to {rows.n_sentences.max()} sentences of 20"
+    if number == "22":
+        return f"{Path(read.parameters('22')['encoder']).name} for RoBERTa-large; a sample of the WSJ; no coreference"
+    return "our own scorers, in place of those of Mohiuddin et al."
+
+
+PAPER = Paper("shuffle test", {"20": ZERO_SHOT, "21": BLOCKS, "22": SUPERVISED, "41": [CORRELATION]}, setup)
