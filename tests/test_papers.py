@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -38,6 +39,17 @@ def test_every_claim_has_a_margin_a_source_and_a_figure():
     for _, number, claim in CLAIMS:
         assert all(claim.published) and (claim.margin > 0 or claim.measure is None), claim.text
         assert (ROOT / f"figures/full/{number}_{claim.figure}.png").exists(), claim.text
+
+
+def test_each_notebook_shows_its_claims_after_its_records_and_words_no_verdict_itself():
+    with_claims = {number for _, number, _ in CLAIMS}
+    for path in sorted(ROOT.glob("notebooks/[0-8]*.ipynb")):
+        cells = json.loads(path.read_bytes())["cells"]
+        code = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
+        _, call, rest = code.partition("nb.claims()")
+        assert bool(call) == (path.name[:2] in with_claims), path.name
+        assert "nb.records(" not in rest, path.name
+        assert not (call and re.search(r"\.sign\(|reproduced|contradicted|supported|inconclusive", code)), path.name
 
 
 def test_the_committed_ledger_follows_from_the_records():

@@ -176,6 +176,8 @@ class Notebook:
     def _earlier(self, path: Path, number: str, profile: str) -> Path:
         if not path.exists():
             command = f"reorderlib run --profile {profile} {number}"
+            if self._parameters.get("reuse") and path.suffix != ".parquet":  # or it would skip the training again
+                command += " --set reuse=false"
             raise Unavailable(f"{path.relative_to(self.root)} is missing: run notebook {number} first (`{command}`)")
         return path
 
