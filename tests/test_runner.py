@@ -35,6 +35,26 @@ def test_a_plan_has_what_is_needed_and_typed_overrides(workspace):
     assert "rate" not in jobs[2].parameters
 
 
+def test_a_plan_leaves_out_a_notebook_whose_stored_records_suffice(workspace):
+    write(workspace, "01_a", parameters='profile = "quick"\nsteps = 1\nreuse = True')
+    write(workspace, "02_reads_records", needs=["01"])
+    write(workspace, "03_needs_a_model", needs=["01"])
+    reader = nbformat.read(file := workspace / "notebooks/02_reads_records.ipynb", 4)
+    reader.metadata.reorderlib.records_suffice = True
+    nbformat.write(reader, file)
+
+    def planned(numbers, *overrides):
+        return " ".join(job.number for job in profiles.plan(workspace, "quick", numbers.split(), overrides))
+
+    assert planned("02") == "01 02"
+    (workspace / "figures/quick").mkdir(parents=True)
+    stored = {"parameters": {"profile": "quick", "steps": 1, "reuse": True}}
+    (workspace / "figures/quick/01_settings.json").write_text(json.dumps(stored))
+    assert planned("02") == "02"
+    assert planned("02", "01.steps=2") == planned("02", "reuse=false") == planned("01 02") == "01 02"
+    assert planned("02 03") == planned("") == "01 02 03"
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

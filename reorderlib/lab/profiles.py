@@ -33,6 +33,7 @@ class Job:
     needs: list[str]
     minutes: dict[str, float]  # typical time by profile, for the estimate of what is left
     parameters: dict[str, Any]
+    records_suffice: bool = False  # it can do with the stored records of the notebooks that it needs
 
     @property
     def number(self) -> str:
@@ -43,6 +44,12 @@ class Job:
         """The parameters below `stored` describe the stored run, and do nothing while it is true."""
         names, stored = list(self.defaults), {**self.defaults, **self.parameters}.get("stored")
         return names[names.index("stored") + 1 :] if stored else []
+
+    def is_stored(self, root: Path) -> bool:
+        """Whether it has `reuse`, and its records in `figures/` were made with these very parameters."""
+        values = self.defaults | self.parameters
+        file = root / "figures" / values["profile"] / f"{self.number}_settings.json"
+        return bool(values.get("reuse")) and file.exists() and json.loads(file.read_bytes())["parameters"] == values
 
     def set(self, name: str, value: Any, where: str) -> None:
         """Set a parameter, refusing a name that the notebook lacks or a value of another kind."""
@@ -103,7 +110,7 @@ def read_job(path: Path) -> Job:
                     f"{path.name}: parameters are `name = literal`, not {ast.unparse(statement)}"
                 ) from error
     about = notebook.get("metadata", {}).get("reorderlib", {})
-    return Job(path, defaults, about.get("needs", []), about.get("minutes", {}), {})
+    return Job(path, defaults, about.get("needs", []), about.get("minutes", {}), {}, about.get("records_suffice", False))
 
 
 def read_profile(file: Path) -> dict[str, dict[str, Any]]:
@@ -115,6 +122,7 @@ def read_profile(file: Path) -> dict[str, dict[str, Any]]:
 def plan(root: Path, profile: str, numbers: Sequence[str] = (), overrides: Sequence[str] = ()) -> list[Job]:
     """The notebooks asked for (all, if none is) and those that they need, in order.
 
+    A needed notebook is left out if its records are stored, and nothing but its records is needed.
     An override is `name=value` for every notebook that has the parameter, or `10.name=value` for one.
     """
     files = {file.stem: file for file in (root / "notebooks/profiles").glob("*.yml")}
@@ -135,7 +143,8 @@ def plan(root: Path, profile: str, numbers: Sequence[str] = (), overrides: Seque
         for name, value in parameters.items():
             find(number, files[profile].name).set(name, value, files[profile].name)
 
-    wanted = {find(number, "reorderlib run").number for number in numbers} or set(jobs)
+    asked = {find(number, "reorderlib run").number for number in numbers} or set(jobs)
+    wanted = set(asked)
     changes = [_parse(override) for override in overrides]
     takers: dict[str, list[Job]] = {override: [] for override in overrides}
     for job in (job for job in reversed(jobs.values()) if job.number in wanted):
@@ -154,7 +163,9 @@ def plan(root: Path, profile: str, numbers: Sequence[str] = (), overrides: Seque
             raise ValueError(f"--set {override}: no notebook of this run takes it{_hint(name, known)}")
         if all(name in job.idle for job in takers[override]):
             raise ValueError(f"--set {override} does nothing while stored records are read: add --set stored=false")
-    return chosen
+
+    asked |= {number for job in chosen if not job.records_suffice for number in job.needs}
+    return [job for job in chosen if job.number in asked or not job.is_stored(root)]
 
 
 def _parse(override: str) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import torch
 
-from reorderlib import devices, permutations, stats, training
+from reorderlib import adapters, devices, permutations, stats, training
 from reorderlib.documents import Documents, as_documents, sentence_lists
 from reorderlib.sentences.evaluation import evaluate
 
@@ -32,7 +32,8 @@ class TrainableOrderer(training.Trainable):
 
     def dev_scores(self, dev: Documents, recipe: training.Recipe) -> dict[str, float]:
         """A point of the learning curve: tau with its interval, and PMR."""
-        with devices.autocast(recipe.precision):
+        in_precision = adapters.frozen_in(self, getattr(torch, devices.resolve_precision(recipe.precision)))
+        with in_precision(), devices.autocast(recipe.precision):
             records = evaluate(self, dev, seed=recipe.seed)
         tau = stats.bootstrap(records["tau"])
         return {"tau": tau.value, "low": tau.low, "high": tau.high, "pmr": float(records["pmr"].mean())}
