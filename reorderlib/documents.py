@@ -1,9 +1,9 @@
-"""The document, and the plain lists of sentences that models receive."""
+"""The document, the pair, and the plain lists of sentences that models receive."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from reorderlib import permutations
+from reorderlib import checks, permutations
 
 
 @dataclass(frozen=True)
@@ -13,8 +13,25 @@ class Document:
     id: str
     sentences: list[str]
 
+    def __post_init__(self) -> None:
+        checks.is_list(self.sentences, "a document's sentences")
+
     def __len__(self) -> int:
         return len(self.sentences)
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two texts, of which one is more coherent. Pairs with one `id` share a source, and are resampled together."""
+
+    id: str
+    pos: list[str]
+    neg: list[str]
+    pos_is_better: bool = True  # in `lmvlm`, whether most raters thought so
+
+    def __post_init__(self) -> None:
+        checks.is_list(self.pos, "pos")
+        checks.is_list(self.neg, "neg")
 
 
 #: What functions accept: Documents, or plain lists of sentences.
@@ -25,11 +42,13 @@ def as_documents(documents: Documents) -> list[Document]:
     """Check the input, and give plain lists their position as an id."""
     if isinstance(documents, str | Document):
         raise TypeError("expected a list of documents; put a single document in a list")
+    checks.is_list(documents, "documents", ordered=False)
     checked = []
     for k, document in enumerate(documents):
         if isinstance(document, str):
             raise TypeError(f"document {k} is a string; a document is a list of sentences (see data.split_sentences)")
         if not isinstance(document, Document):
+            checks.is_list(document, f"document {k}")
             document = Document(str(k), list(document))
         for sentence in document.sentences:
             if not isinstance(sentence, str):
@@ -53,4 +72,5 @@ def trainable_documents(documents: Documents) -> list[list[str]]:
 
 def render(sentences: Iterable[str]) -> str:
     """The text of a document. Originals and shuffles both pass through here, so layout gives nothing away."""
+    checks.is_list(sentences, "the sentences")
     return " ".join(" ".join(sentences).split())

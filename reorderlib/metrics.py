@@ -9,6 +9,10 @@ import math
 from collections import Counter
 from collections.abc import Hashable, Sequence
 
+import numpy as np
+import pandas as pd
+
+from reorderlib import checks
 from reorderlib.permutations import inversions, relative
 
 Items = Sequence[Hashable]
@@ -50,13 +54,20 @@ PER_SENTENCE = frozenset({"accuracy", "lcs"})
 
 
 def krippendorff_alpha(ratings: Sequence[Sequence[Hashable]]) -> float:
-    """Nominal agreement beyond chance. A row per rater, a column per item; None or NaN is a missing rating."""
+    """Nominal agreement beyond chance. A row per rater, a column per item; None, NaN or NA is a missing rating."""
+    if isinstance(ratings, pd.DataFrame):
+        ratings = ratings.to_numpy(object)
+    checks.is_list(ratings, "the ratings")
+    for row in ratings:
+        checks.is_list(row, "each rater's ratings")
+        if isinstance(row, np.ndarray) and row.dtype.kind == "U" and "nan" in row:
+            raise TypeError("NumPy has turned NaN into the label 'nan'; pass lists, or an array with dtype=object")
     if len({len(row) for row in ratings}) != 1 or len(ratings) < 2:
         raise ValueError("ratings need two or more rows (raters) of equal length; use None for a missing rating")
     totals: Counter[Hashable] = Counter()
     observed = 0.0
     for item, times in Counter(zip(*ratings, strict=True)).items():  # items that were rated alike, at once
-        counts = Counter(label for label in item if label is not None and label == label)
+        counts = Counter(label for label in item if not pd.isna(label))
         if (m := counts.total()) > 1:
             observed += times * (m * m - sum(c * c for c in counts.values())) / (m - 1)
             totals.update({label: times * count for label, count in counts.items()})

@@ -10,12 +10,15 @@ import random
 from collections.abc import Hashable, Sequence
 from typing import TypeVar
 
+from reorderlib import checks
+
 T = TypeVar("T")
 Order = list[int]
 
 
 def is_permutation(order: Sequence[int], n: int) -> bool:
     """Whether `order` names each of 0..n-1 exactly once."""
+    checks.is_list(order, "an order")
     return len(order) == n and set(order) == set(range(n))
 
 
@@ -26,6 +29,7 @@ def _check(order: Sequence[int], n: int) -> None:
 
 def apply(order: Sequence[int], items: Sequence[T]) -> list[T]:
     """The items, arranged as `order` says."""
+    checks.is_list(items, "the items", letters=True)
     _check(order, len(items))
     return [items[i] for i in order]
 
@@ -38,6 +42,8 @@ def invert(order: Sequence[int]) -> Order:
 
 def relative(a: Sequence[Hashable], b: Sequence[Hashable]) -> Order:
     """For each item of `a`, its position in `b`. Both must be permutations of one set."""
+    for order in (a, b):
+        checks.is_list(order, "an order", letters=True)
     a, b = (x.tolist() if hasattr(x, "tolist") else list(x) for x in (a, b))
     position = {item: k for k, item in enumerate(b)}
     if not (len(a) == len(b) == len(position) and set(a) == set(position)):
@@ -101,6 +107,7 @@ def distinct_shuffles(sentences: Sequence[str], count: int, seed: int, block_siz
     Blocks of `block_size` sentences, counted from the start, move as units. Fewer than `count`
     come back only when no more exist.
     """
+    checks.is_list(sentences, "the sentences", letters=True)
     if block_size < 1 or count < 1:
         raise ValueError(f"block_size and the number of shuffles must be at least 1, not {block_size} and {count}")
     n, rng = len(sentences), random.Random(seed)

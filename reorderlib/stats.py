@@ -1,7 +1,7 @@
 """Means with 95% bootstrap intervals. Resample documents: the rows of one document are not independent."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -33,6 +33,28 @@ class Estimate(NamedTuple):
         return int(self.low > reference + rounding) - int(self.high < reference - rounding)
 
 
+def _in_step(*columns: Any) -> list[Any]:
+    """The columns with their rows matched: by label where pandas has labels, else by position."""
+    first = next((column.index for column in columns if isinstance(column, pd.Series)), None)
+
+    def matched(column: Any) -> Any:
+        if first is None or not isinstance(column, pd.Series) or column.index.equals(first):
+            return column
+        indexes, shared = (first, column.index), column.index.isin(first)
+        if all(index.name is None and index.dtype.kind == "i" for index in indexes):
+            # Row numbers name no example. They are in step only as two parts of one table, both in its order.
+            if not shared.any() and all(index.is_monotonic_increasing for index in indexes):
+                return column
+        elif len(first) == len(column) and shared.all() and column.index.is_unique:
+            return column.reindex(first)
+        raise ValueError(
+            "two Series have different indexes, so their rows cannot be matched. "
+            "Index both by the example's id, or pass .to_numpy() if they are already in the same order"
+        )
+
+    return list(map(matched, columns))
+
+
 def bootstrap_statistic(statistic: Callable[[np.ndarray], float], rows: ArrayLike, *, seed: int = 0) -> Estimate:
     """A percentile interval for any function of the rows, such as corpus BLEU from per-sentence counts."""
     rows = np.asarray(rows)
@@ -48,6 +70,7 @@ def bootstrap(
     values: ArrayLike, *, weights: ArrayLike | None = None, groups: ArrayLike | None = None, seed: int = 0
 ) -> Estimate:
     """The (weighted) mean. Values that share a label in `groups` are resampled together."""
+    values, weights, groups = _in_step(values, weights, groups)
     values = np.asarray(values, dtype=float)
     weights = np.ones_like(values) if weights is None else np.asarray(weights, dtype=float)
     unit = np.arange(len(values)) if groups is None else pd.factorize(np.asarray(groups))[0]
@@ -62,7 +85,8 @@ def bootstrap(
 def paired_difference(
     a: ArrayLike, b: ArrayLike, *, weights: ArrayLike | None = None, groups: ArrayLike | None = None, seed: int = 0
 ) -> Estimate:
-    """The mean of a - b, where the two were measured on the same examples in the same order."""
+    """The mean of a - b, where the two were measured on the same examples, in one order or with labels."""
+    a, b, weights, groups = _in_step(a, b, weights, groups)
     a, b = np.asarray(a, dtype=float), np.asarray(b, dtype=float)
     if a.shape != b.shape:
         raise ValueError(f"paired values must match one to one, but their shapes are {a.shape} and {b.shape}")
@@ -73,6 +97,7 @@ def sum_of_means(samples: Iterable[tuple[float, ArrayLike, ArrayLike]], *, seed:
     """The sum of factor times mean over independent samples, each given as (factor, values, groups)."""
     rng, value, draws, n = np.random.default_rng(seed), 0.0, np.zeros(RESAMPLES), 0
     for factor, values, groups in samples:
+        values, groups = _in_step(values, groups)
         values, unit = np.asarray(values, dtype=float), np.unique(groups, return_inverse=True)[1]
         if not len(values):
             raise ValueError("there is nothing to estimate from: one side has no values")
@@ -95,6 +120,7 @@ def summarize(records: pd.DataFrame, metrics: Sequence[str], by: Sequence[str] =
     Rows with one `id` are resampled together. Where the records have `n_sentences`, accuracy
     and LCS are averaged over sentences, as the sentence-ordering papers do.
     """
+    metrics, by = ([names] if isinstance(names, str) and names else names for names in (metrics, by))
     rows = []
     for key, group in records.groupby(list(by), sort=False, observed=True) if by else [((), records)]:
         for metric in metrics:

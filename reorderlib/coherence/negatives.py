@@ -4,9 +4,8 @@ import random
 import re
 from collections.abc import Sequence
 
-from reorderlib import permutations, seeds
-from reorderlib.data import Pair
-from reorderlib.documents import Document, Documents, as_documents
+from reorderlib import checks, permutations, seeds
+from reorderlib.documents import Document, Documents, Pair, as_documents
 
 KINDS = ("permuted", "intruded")
 
@@ -31,6 +30,8 @@ def intruded(sentences: Sequence[str], count: int, seed: int, others: Sequence[S
 
     INSteD's intruders come from similar documents. Ours are drawn at random, and so are easier to spot.
     """
+    checks.is_list(sentences, "the sentences")
+    checks.is_list(others[0] if len(others) else others, "each other document")
     rng, found = random.Random(seed), list[list[str]]()
     for _ in range(50 * count if len(sentences) > 1 else 0):
         donor, place = rng.choice(others), rng.randrange(1, len(sentences))

@@ -4,7 +4,7 @@ import io
 import itertools
 import pickle
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -12,6 +12,7 @@ from reorderlib.data import decoding, readers
 from reorderlib.data.corpora import existing_path
 from reorderlib.data.downloads import FILES, fetch
 from reorderlib.data.text import split_sentences
+from reorderlib.documents import Pair
 
 _PICKLES = {
     "insted-wiki": "insted-wiki/INSteD_intrusion_test_wikipedia.pkl",
@@ -19,15 +20,6 @@ _PICKLES = {
     "lmvlm": "lmvlm/LMvLM.pkl",
 }
 PAIR_SETS = [*_PICKLES, "probes", "summeval", "sample-pairs"]
-
-
-@dataclass(frozen=True)
-class Pair:
-    """`pos` is the better text, except in `lmvlm`. Pairs with one `id` share a source, and are resampled together."""
-
-    id: str
-    pos: list[str]
-    neg: list[str]
 
 
 class _PlainUnpickler(pickle.Unpickler):
@@ -83,6 +75,9 @@ def load_pairs(name_or_path: str | Path) -> list[Pair]:
     if name_or_path == "probes":
         files = {Path(f).stem.removeprefix("lingprobe_insted_"): f for f in FILES if f.startswith("probes/")}
         return [pair for probe, file in files.items() for pair in _pairs(fetch(file), f"{probe}/")]
+    if name_or_path == "lmvlm":  # its two sides come in no particular order
+        rated = zip(_pairs(fetch(_PICKLES["lmvlm"])), *lmvlm_labels(), strict=True)
+        return [replace(pair, pos_is_better=2 * sum(votes) > len(votes)) for pair, *votes in rated]
     if name_or_path in _PICKLES:
         return list(_pairs(fetch(_PICKLES[str(name_or_path)])))
     return list(_pairs(existing_path(name_or_path, PAIR_SETS)))

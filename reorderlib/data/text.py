@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 import sentencex
 
+from reorderlib import checks
+
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LCB-": "{", "-RCB-": "}", "-LSB-": "[", "-RSB-": "]"}
 _JOINS_LEFT = re.compile(r"[.,;:!?%)\]}]+|''?|n't|'(s|re|ve|ll|d|m)", re.IGNORECASE)
 _JOINS_RIGHT = re.compile(r"[(\[{#]|``?|[A-Z]*\$")
@@ -25,6 +27,7 @@ def ends_sentence(line: str) -> bool:
 
 def detokenize(tokens: Sequence[str]) -> str:
     """Treebank-style tokens as ordinary text, which is what pretrained models have seen."""
+    checks.is_list(tokens, "the tokens")
     pieces, glued = [], True
     for token in tokens:
         token = _BRACKETS.get(token, token).replace("\\/", "/").replace("\\*", "*")

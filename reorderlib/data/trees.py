@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from reorderlib import checks
 from reorderlib.data.text import detokenize
 
 
@@ -16,6 +17,10 @@ class Tagged:
     noun_phrases: list[tuple[int, int]] = field(default_factory=list)  # base noun phrases as (start, stop)
     heads: list[int] = field(default_factory=list)  # the index of each word's head; -1 for the root
     roles: list[str] = field(default_factory=list)  # "S" in a subject, "O" in an object, else "X"
+
+    def __post_init__(self) -> None:
+        checks.is_list(self.words, "the words")
+        checks.is_list(self.tags, "the tags")
 
     @property
     def text(self) -> str:

@@ -1,9 +1,11 @@
 """Language models that extend a batch of states by a word, which is all that a search needs."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
+
+from reorderlib import checks
 
 
 class IncrementalLM(Protocol):
@@ -50,8 +52,12 @@ def perplexity(log_probabilities: Sequence[float], token_lists: Sequence[Sequenc
 
 def check_token_lists(token_lists: Sequence[Sequence[str]]) -> None:
     """Refuse a string where a list of words belongs: it would be read letter by letter."""
+    if isinstance(token_lists, Iterator):
+        raise TypeError("expected a list of token lists, but found an iterator, which can be read only once")
     if isinstance(token_lists, str) or any(isinstance(tokens, str) for tokens in token_lists):
         raise TypeError("expected a list of token lists, but found a string; split it into words first")
+    for level in (token_lists, *token_lists):
+        checks.is_list(level, "the sentences, and each of them,")
 
 
 @dataclass(slots=True, eq=False)

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from reorderlib import checks
 from reorderlib.lm import arpa, automaton, kneser_ney
 from reorderlib.lm.incremental import check_token_lists, perplexity
 from reorderlib.lm.kneser_ney import BEGIN, Level
@@ -26,6 +27,7 @@ class NgramLM:
         """Estimate by interpolated modified Kneser-Ney."""
         if order < 1:
             raise ValueError(f"order must be at least 1, not {order}")
+        checks.is_list(token_lists, "the sentences", ordered=False)
         vocabulary = Vocabulary.of(token_lists := list(token_lists))
         text = np.array([word for tokens in token_lists for word in vocabulary.sentence(tokens)])
         return cls(vocabulary, kneser_ney.estimate(text, len(vocabulary), order))

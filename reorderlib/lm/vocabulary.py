@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from reorderlib import checks
 from reorderlib.lm.arpa import RESERVED
 from reorderlib.lm.incremental import check_token_lists
 from reorderlib.lm.kneser_ney import BEGIN, END, UNKNOWN
@@ -43,6 +44,7 @@ class Vocabulary:
 
     def ids(self, words: Iterable[str]) -> list[int]:
         """The id of each word."""
+        checks.is_list(words, "the words")
         return [self._ids.get(word, UNKNOWN) for word in words]
 
     def sentence(self, words: Iterable[str]) -> list[int]:

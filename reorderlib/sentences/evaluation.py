@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import pandas as pd
 
-from reorderlib import metrics, permutations, seeds
+from reorderlib import checks, metrics, permutations, seeds
 from reorderlib.documents import Documents, as_documents
 
 #: Shuffled documents in, one order for each out.
@@ -38,5 +38,5 @@ def evaluate(
 
 def invalid_rate(answers: Sequence[Sequence[int]], documents: Documents) -> float:
     """The share of answers that are not a permutation of their document's sentences."""
-    pairs = zip(answers, as_documents(documents), strict=True)
+    pairs = zip(checks.as_lists(answers, "the answers"), as_documents(documents), strict=True)
     return statistics.fmean(not permutations.is_permutation(answer, len(document)) for answer, document in pairs)

@@ -14,7 +14,8 @@ import numpy as np
 from sklearn.svm import LinearSVC
 
 from reorderlib import permutations, seeds
-from reorderlib.data import Tagged, tokenize
+from reorderlib.data.text import tokenize
+from reorderlib.data.trees import Tagged
 from reorderlib.documents import Documents, sentence_lists
 
 ROLES = "SOX-"  # in order of precedence, for an entity that a sentence mentions twice

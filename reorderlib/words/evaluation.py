@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sacrebleu.metrics import BLEU
 
-from reorderlib import stats
+from reorderlib import checks, stats
 
 _COUNTS = [f"{kind}_{n}" for kind in ("matched", "total") for n in (1, 2, 3, 4)] + ["length", "reference_length"]
 
@@ -19,6 +19,7 @@ def evaluate(
     lowercase: bool = True,
 ) -> pd.DataFrame:
     """A record per sentence, with sacreBLEU's signature in `attrs["signature"]`. The defaults are the paper's."""
+    answers, references = checks.as_lists(answers, "the answers"), checks.as_lists(references, "the references")
     metric, rows = BLEU(lowercase=lowercase, tokenize=tokenize, force=True), []
     for k, (answer, reference) in enumerate(zip(answers, references, strict=True)):
         found = metric.corpus_score([" ".join(answer)], [[" ".join(reference)]])

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from reorderlib import checks
 from reorderlib.lm.incremental import IncrementalLM, extend_by_runs, sentence_scores
 
 #: Words, and phrases that move as a unit.
@@ -29,6 +30,7 @@ def multiset(bag: Bag) -> dict[Item, int]:
     """The items with their counts, sorted, so that the order in which they were given cannot break a tie."""
     if isinstance(bag, str):
         raise TypeError(f"a bag is a list of words, not the string {bag[:30]!r}")
+    checks.is_list(bag, "a bag", ordered=False)
     counts = Counter((item,) if isinstance(item, str) else tuple(item) for item in bag)
     if () in counts:
         raise ValueError("a bag holds an empty phrase")

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from reorderlib import seeds
-from reorderlib.data import Tagged
+from reorderlib.data.trees import Tagged
 from reorderlib.progress import track
 from reorderlib.words import search, transitions
 from reorderlib.words.tasks import Task, spans

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from reorderlib import seeds
-from reorderlib.data import Tagged
+from reorderlib import checks, seeds
+from reorderlib.data.trees import Tagged
 
 OPEN, CLOSE = "<np>", "</np>"
 
@@ -59,6 +59,7 @@ class Task:
 
     def restore(self, tokens: Sequence[str], sentence: Tagged, seed: int = 0) -> list[str]:
         """An answer without its brackets, each N, UNK and unk refilled at random from the sentence's own."""
+        checks.is_list(tokens, "the tokens")
         pools = defaultdict(list)
         for word in seeds.generator(seed, *sorted(sentence.words)).sample(sorted(sentence.words), len(sentence.words)):
             pools[self.token(word)].append(word)
