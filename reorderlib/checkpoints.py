@@ -8,7 +8,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
-from reorderlib import adapters
+from reorderlib import adapters, seeds
 from reorderlib.storage import replacing
 
 
@@ -28,6 +28,13 @@ def _tensors(model: torch.nn.Module) -> dict[str, torch.Tensor]:
     # Unlike state_dict, these list tied weights once.
     tensors, unchanging = [*model.named_parameters(), *model.named_buffers()], adapters.unchanging(model)
     return {name: tensor for name, tensor in tensors if id(tensor) not in unchanging}
+
+
+def identity(model: torch.nn.Module) -> int:
+    """What a model is, apart from what it has learned: its shapes, and every part's `settings` and `origin`."""
+    shapes = [(name, tuple(tensor.shape)) for name, tensor in _tensors(model).items()]
+    parts = [(getattr(part, "settings", None), getattr(part, "origin", None)) for part in model.modules()]
+    return seeds.derive(shapes, parts)
 
 
 def save(file: Path, run: str, model: torch.nn.Module, optimizer: torch.optim.Optimizer, progress: Progress) -> None:
@@ -50,8 +57,11 @@ def restore(file: Path, run: str, model: torch.nn.Module, optimizer: torch.optim
     except SafetensorError as error:
         raise ValueError(f"the checkpoint {file} is damaged ({error}); delete it to train afresh") from error
     with stored, torch.no_grad():
-        if stored.metadata()["run"] != run:
-            raise ValueError(f"the checkpoint {file} is from a run with other settings or data; name another file")
+        # Checkpoints of earlier releases lack the model's identity, which follows the slash.
+        if (stored.metadata() or {}).get("run") not in (run, run.partition("/")[0]):
+            raise ValueError(
+                f"the checkpoint {file} is from a run with another model, or other settings or data; name another file"
+            )
         progress, tensors = Progress(**json.loads(stored.metadata()["progress"])), _tensors(model)
         moments: dict[int, dict[str, torch.Tensor]] = {}
         for key in stored.keys():  # noqa: SIM118 (not a dict)

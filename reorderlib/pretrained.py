@@ -4,11 +4,11 @@ import contextlib
 import inspect
 import json
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from reorderlib import packaged
+from reorderlib import checks, packaged, progress, seeds, storage
 from reorderlib.errors import Unavailable
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,9 @@ def locate(name: str | Path) -> Path:
         from reorderlib import tiny
 
         return tiny.build(str(name).removeprefix("tiny:"))
-    if (folder := packaged.folder(name)).is_dir():
+    storage.recover((folder := packaged.folder(name)).parent)
+    if folder.is_dir():
+        storage.check_model(folder)
         if adapter := adapter_record(folder):
             locate(adapter["backbone"])  # it is of no use without that
         elif not (folder / "config.json").is_file():
@@ -53,20 +55,9 @@ def locate(name: str | Path) -> Path:
     raise Unavailable(f"the model {str(name)!r} is not a folder, is not cached and could not be fetched ({problem})")
 
 
-@contextlib.contextmanager
-def quiet() -> Iterator[None]:
+def quiet() -> contextlib.AbstractContextManager[None]:
     """Hide transformers' progress bars and load reports; `load_model` raises on what matters in them."""
-    from transformers.utils import logging as reports
-
-    verbosity, bars = reports.get_verbosity(), reports.is_progress_bar_enabled()
-    reports.set_verbosity_error()
-    reports.disable_progress_bar()
-    try:
-        yield
-    finally:
-        reports.set_verbosity(verbosity)
-        if bars:
-            reports.enable_progress_bar()
+    return progress.without_transformers_reports()
 
 
 def load_config(name: str | Path) -> Any:
@@ -77,12 +68,32 @@ def load_config(name: str | Path) -> Any:
         return AutoConfig.from_pretrained(locate(name))
 
 
+def is_masked(config: Any) -> bool:
+    """Whether a model is a masked language model. Its tokenizer cannot tell: some causal ones have a mask token."""
+    from transformers import MODEL_FOR_MASKED_LM_MAPPING
+
+    return type(config) in MODEL_FOR_MASKED_LM_MAPPING and not getattr(config, "is_decoder", False)
+
+
 def load_tokenizer(name: str | Path) -> Any:
     """A model's tokenizer."""
     from transformers import AutoTokenizer
 
-    with quiet():
-        return AutoTokenizer.from_pretrained(locate(name))
+    folder = locate(name)
+    ours = (folder / storage.MODEL_FILE).exists()
+    try:
+        with quiet():
+            tokenizer = AutoTokenizer.from_pretrained(folder)
+    except (OSError, TypeError, ValueError) as error:
+        if (folder / "tokenizer.json").exists():
+            raise
+        raise ValueError(f"{folder} has no tokenizer.json, nor another usable tokenizer; restore it") from error
+    # Without its files, transformers makes a tokenizer that knows no word, and says nothing.
+    if len(tokenizer) <= len(tokenizer.all_special_tokens) + 1:
+        raise ValueError(f"{folder} has no tokenizer.json, nor another vocabulary; restore it")
+    if ours and not (folder / "tokenizer_config.json").exists():
+        raise ValueError(f"{folder / 'tokenizer_config.json'} is missing; restore it")
+    return tokenizer
 
 
 def load_model(
@@ -102,6 +113,14 @@ def load_model(
         )
     if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
         raise ValueError(f"{name} is not a trained {type(model).__name__}: {missing[0]} would be left random")
+    weights = {key: p.detach() for key, p in model.named_parameters() if "pooler" not in key}  # it may be random
+    # With no checksum to go by, a zeroed stretch of the file still shows: training leaves no matrix all zero.
+    unchecked = ((folder := locate(name)) / storage.MODEL_FILE).exists() and not storage.checksums(folder)
+    for key, p in weights.items() if unchecked else ():
+        if p.dim() == 2 and "token_type" not in key and not p.any():
+            raise ValueError(f"{folder / 'model.safetensors'} is damaged ({key} is all zeros); restore it")
+    # A sample of each tensor tells one pretrained network from another, for checkpoints.
+    model.origin = seeds.derive(dropout, *(p.flatten()[:16].tolist() for p in weights.values()))
     return model
 
 
@@ -115,9 +134,10 @@ def max_length(config: Any, tokenizer: Any) -> int:
 
 def tokenize(tokenizer: Any, texts: Sequence[str]) -> list[list[int]]:
     """Token ids with no special tokens: a `</s>` or `<mask>` in the text is spelled out like any other text."""
-    if not texts:
+    checks.is_list(texts, "the texts")
+    if not (texts := list(texts)):
         return []
-    rows: list[list[int]] = tokenizer(list(texts), add_special_tokens=False, split_special_tokens=True, verbose=False)[
+    rows: list[list[int]] = tokenizer(texts, add_special_tokens=False, split_special_tokens=True, verbose=False)[
         "input_ids"
     ]
     # SentencePiece vocabularies match their special tokens even so; a space breaks the match.
@@ -163,7 +183,7 @@ def document_tokens(
 ) -> list[list[int]]:
     """Each document as one input: its sentences, shortened evenly if need be, between the special tokens."""
     (opening, closing), rows, shortened = special_ends(tokenizer), [], 0
-    for sentences in documents:
+    for sentences in checks.as_lists(documents, "the documents"):
         whole = tokenize(tokenizer, [f" {sentence}" for sentence in sentences])
         kept = shorten_evenly(whole, max_tokens - len(opening + closing), max_sentence_tokens)
         rows.append([*opening, *(token for sentence in kept for token in sentence), *closing])

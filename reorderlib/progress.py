@@ -1,5 +1,6 @@
 """Progress of long loops: a bar on a terminal or in Jupyter, a status file under the runner."""
 
+import contextlib
 import json
 import os
 import sys
@@ -40,3 +41,19 @@ def _report(items: Sequence[T], description: str, file: Path) -> Iterator[T]:
             written = now
         yield item
     file.write_text("")
+
+
+@contextlib.contextmanager
+def without_transformers_reports() -> Iterator[None]:
+    """Hide transformers' progress bars and load reports."""
+    from transformers.utils import logging as reports
+
+    verbosity, bars = reports.get_verbosity(), reports.is_progress_bar_enabled()
+    reports.set_verbosity_error()
+    reports.disable_progress_bar()
+    try:
+        yield
+    finally:
+        reports.set_verbosity(verbosity)
+        if bars:
+            reports.enable_progress_bar()

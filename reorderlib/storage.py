@@ -1,20 +1,32 @@
-"""Writing so that a crash or a full disk leaves the earlier version whole."""
+"""Writing so that a crash or a full disk leaves the earlier version whole; and saved models' folders."""
 
 import contextlib
+import functools
 import hashlib
 import json
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+from safetensors import SafetensorError, safe_open
+
 from reorderlib import packaged
 from reorderlib.errors import Unavailable
 
 MODEL_FILE = "reorderlib.json"
 MODEL_FORMAT = 2
+CHECKSUMS_FILE = "checksums.json"
+_EDITABLE = (MODEL_FILE, "adapter.json")  # settings, and where a backbone lies: they get no checksum
+#: What a model without checksums can consist of. Any other file in its folder is the user's.
+_MODELS_OWN = re.compile(
+    r"(reorderlib|adapter|(generation_|tokenizer_)?config|tokenizer|special_tokens_map|added_tokens|vocab)\.json"
+    r"|(model(-\d+-of-\d+)?|head|adapter)\.safetensors(\.index\.json)?|(vocab|merges)\.txt|(spiece|tokenizer)\.model"
+)
 
 
 def remove(path: Path) -> None:
@@ -26,19 +38,40 @@ def remove(path: Path) -> None:
 
 
 @contextlib.contextmanager
+def _work_folder(lock: Path, timeout: float) -> Iterator[Path]:
+    """Hold the folder of one write. At the end, put back what it moved aside but did not replace."""
+    work = lock.with_suffix("")
+    with FileLock(lock, timeout=timeout):  # the system frees it when its process is killed
+        try:
+            yield work
+        finally:
+            for earlier in work.glob("old/*"):
+                if not (work.parent / earlier.name).exists():
+                    earlier.rename(work.parent / earlier.name)
+            remove(work)
+            remove(lock)
+
+
+def recover(folder: Path) -> None:
+    """Wind up the writes into a folder whose process was killed."""
+    for lock in folder.glob(".writing-*.lock"):
+        # OSError: the write is still going on, or the folder is read-only.
+        with contextlib.suppress(OSError), _work_folder(lock, timeout=0):
+            pass
+
+
+@contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a temporary name beside `path`. The file or folder written there then takes its place."""
+    """Yield a temporary name. The file or folder written there then takes the place of `path`."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{uuid.uuid4().hex[:8]}-{path.name}")
-    previous = temporary.with_name(f"{temporary.name}.old")
-    try:
-        yield temporary
+    recover(path.parent)
+    with _work_folder(path.with_name(f".writing-{uuid.uuid4().hex[:12]}.lock"), timeout=-1) as work:
+        (work / "new").mkdir(parents=True)
+        yield work / "new" / path.name
         if path.is_dir():  # a folder cannot be renamed over another
-            os.replace(path, previous)
-        os.replace(temporary, path)
-        remove(previous)
-    finally:
-        remove(temporary)
+            (work / "old").mkdir()
+            os.replace(path, work / "old" / path.name)
+        os.replace(work / "new" / path.name, path)
 
 
 def write_text(path: Path, text: str) -> None:
@@ -53,26 +86,102 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def _damaged(file: Path, problem: object) -> ValueError:
+    return ValueError(f"{file} is damaged ({problem}); restore it from a copy, or make the model again")
+
+
+def _read_object(file: Path) -> dict[str, Any]:
+    try:
+        found = json.loads(file.read_bytes())
+    except ValueError as error:
+        raise _damaged(file, "it is not valid JSON") from error
+    if not isinstance(found, dict):
+        raise _damaged(file, "it is not a JSON object")
+    return found
+
+
+def _models_files(folder: Path) -> set[str]:
+    """The names in a model's folder that belong to the model."""
+    with contextlib.suppress(OSError, ValueError):  # a model with damaged checksums can still be saved over
+        return {*_read_object(folder / CHECKSUMS_FILE), CHECKSUMS_FILE, *_EDITABLE}
+    return {CHECKSUMS_FILE, *(file.name for file in folder.glob("*") if _MODELS_OWN.fullmatch(file.name))}
+
+
+def _keep_users_files(folder: Path, new: Path) -> None:
+    """Copy what lies beside the earlier model into the new model's folder."""
+    own = _models_files(folder)
+    for file in folder.iterdir():
+        if file.name not in own and (new / file.name).exists():
+            raise FileExistsError(f"saving would overwrite your {file}; move it, or choose another folder")
+    shutil.copytree(
+        folder, new, symlinks=True, dirs_exist_ok=True, ignore=lambda at, _: own if at == str(folder) else ()
+    )
+
+
 @contextlib.contextmanager
 def saving_model(folder: str | Path, kind: str, settings: dict[str, Any]) -> Iterator[Path]:
-    """Yield an empty folder for a model's files; it becomes `folder`, with the settings and the format version."""
-    folder = Path(folder).resolve()
+    """Yield an empty folder for a model's files; it becomes `folder`, with the settings and the format version.
+
+    An earlier model there is replaced, and whatever else lies beside it is kept.
+    """
+    folder = Path(folder).expanduser().resolve()
+    recover(folder.parent)
     if folder.exists() and not (folder / MODEL_FILE).exists() and (folder.is_file() or any(folder.iterdir())):
         raise FileExistsError(f"{folder} holds something other than a saved model; choose a new or empty folder")
     with replacing(folder) as temporary:
         temporary.mkdir()
         yield temporary
+        files = sorted(file for file in temporary.iterdir() if file.is_file() and file.name not in _EDITABLE)
+        write_text(temporary / CHECKSUMS_FILE, json.dumps({file.name: sha256(file) for file in files}, indent=1))
         write_text(temporary / MODEL_FILE, json.dumps({"format": MODEL_FORMAT, "kind": kind, **settings}, indent=1))
+        if folder.exists():
+            _keep_users_files(folder, temporary)
+
+
+@functools.cache
+def _check_file(file: Path, checksum: str | None, stamp: object) -> None:
+    """`stamp` changes with the file, which is therefore read only once."""
+    if checksum and sha256(file) != checksum:
+        raise _damaged(file, f"it differs from its entry in {CHECKSUMS_FILE}")
+    if not checksum and file.suffix == ".json":
+        _read_object(file)
+    if not checksum and file.suffix == ".safetensors":
+        try:
+            safe_open(file, "numpy")
+        except SafetensorError as error:
+            raise _damaged(file, error) from error
+
+
+def checksums(folder: Path) -> dict[str, str]:
+    """The checksums that a model was saved with. Format 1 has none, and in format 2 they are optional."""
+    if (folder / MODEL_FILE).is_file() and (folder / CHECKSUMS_FILE).is_file():
+        return _read_object(folder / CHECKSUMS_FILE) if _read_object(folder / MODEL_FILE).get("format") != 1 else {}
+    return {}
+
+
+def check_model(folder: Path) -> None:
+    """Refuse a model's folder in which a file is missing, changed or unreadable."""
+    expected = checksums(folder)
+    present = {file.name for file in folder.iterdir() if _MODELS_OWN.fullmatch(file.name)}
+    for name in sorted({*expected, *(present.intersection(_EDITABLE) if expected else present)}):
+        if not (file := folder / name).is_file():
+            raise ValueError(f"{file} is missing; restore it from a copy, or make the model again")
+        status = file.stat()
+        _check_file(file, expected.get(name), (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
 
 
 def model_settings(folder: str | Path, kind: str) -> dict[str, Any]:
-    """The settings that `saving_model` stored."""
+    """The settings that `saving_model` stored, once the model's files have been checked."""
     file = packaged.folder(folder) / MODEL_FILE
+    recover(file.parent.parent)
     if not file.is_file():
         raise Unavailable(f"{folder} is not a saved {kind} model: it has no {MODEL_FILE}")
-    settings: dict[str, Any] = json.loads(file.read_text(encoding="utf-8"))
+    settings = _read_object(file)
+    if not (isinstance(settings.get("format"), int) and "kind" in settings):
+        raise _damaged(file, "it lacks `format` or `kind`")
     if (version := settings.pop("format")) > MODEL_FORMAT:
         raise ValueError(f"{folder} has format {version}, and this release reads up to {MODEL_FORMAT}: upgrade it")
     if (found := settings.pop("kind")) != kind:
         raise ValueError(f"{folder} holds a {found} model, not a {kind} model")
+    check_model(file.parent)
     return settings

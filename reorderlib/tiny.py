@@ -6,7 +6,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from reorderlib import pretrained, storage
+from reorderlib import progress, storage
 from reorderlib.data.downloads import cache_folder
 
 VERSION = 1  # part of the folder's name: raise it when what is built changes
@@ -71,7 +71,11 @@ def build(architecture: str) -> Path:
 
             auto_class, template, sizes = ARCHITECTURES[architecture]
             tokenizer, ids = _tokenizer(template), {"bos_token_id": 0, "pad_token_id": 1, "eos_token_id": 2}
-            with torch.random.fork_rng(devices=[]), pretrained.quiet(), storage.replacing(folder) as temporary:
+            with (
+                torch.random.fork_rng(devices=[]),
+                progress.without_transformers_reports(),
+                storage.replacing(folder) as temporary,
+            ):
                 torch.manual_seed(0)
                 config = transformers.AutoConfig.for_model(architecture, vocab_size=len(tokenizer), **ids, **sizes)
                 getattr(transformers, auto_class).from_config(config).save_pretrained(temporary)

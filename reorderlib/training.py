@@ -17,7 +17,7 @@ import pandas as pd
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 
-from reorderlib import adapters, checkpoints, devices, seeds
+from reorderlib import adapters, checkpoints, checks, devices, seeds, storage
 from reorderlib.progress import track
 
 #: Examples, each with the seed for whatever is random about it in this draw (its shuffle, its negatives).
@@ -58,7 +58,7 @@ class Recipe:
 
 
 class Trainable(torch.nn.Module):
-    """What the loop needs of a model."""
+    """What the loop needs of a model. A checkpoint fits only the same `settings` and `origin`, where it has them."""
 
     def loss(self, batch: Batch) -> torch.Tensor:
         """The terms of the loss, one per token or per example. The loop minimises their mean."""
@@ -144,6 +144,7 @@ def train(
     `evaluate` scores the model on the dev split; the model ends with the weights at which its
     first score was highest. `checkpoint` names a file to resume from and to keep up to date.
     """
+    checks.is_list(examples, "the examples")
     if not len(examples):
         raise ValueError("there are no examples to train on")
     ddp = DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)
@@ -154,8 +155,11 @@ def train(
     learned = {name: p for name, p in model.named_parameters() if p.requires_grad}
     optimizer = torch.optim.AdamW(learned.values(), weight_decay=recipe.weight_decay, fused=True)
     file = checkpoint and Path(checkpoint)
+    if file:
+        storage.recover(file.parent)
     backbones = [module.adapter for module in model.modules() if hasattr(module, "adapter")]
     run = str(seeds.derive(recipe, type(model).__name__, getattr(model, "settings", None), *backbones, *examples))
+    run += f"/{checkpoints.identity(model)}"
     state = checkpoints.restore(file, run, model, optimizer) if file and file.exists() else checkpoints.Progress()
     batch_at, saved = schedule(examples, recipe, length), time.monotonic()
     stops = {math.ceil(recipe.steps * (k + 1) / recipe.evaluations) for k in range(recipe.evaluations)}

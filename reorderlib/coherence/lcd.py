@@ -23,6 +23,7 @@ class LCD(training.Trainable):
     def __init__(self, encoder: str | Path, *, contextual: bool, dropout: float = 0.3, seed: int = 0) -> None:
         super().__init__()
         self.vectors = FrozenVectors(encoder, contextual=contextual)
+        self.origin = self.vectors.origin, dropout
         torch.manual_seed(seed)
         size = self.vectors.size
         self.ends = torch.nn.Parameter(torch.randn(2, size))  # stand before the first sentence and after the last

@@ -24,6 +24,7 @@ class UNC(training.Trainable):
     def __init__(self, encoder: str | Path, *, size: int = 64, max_sentence_tokens: int = 128, seed: int = 0) -> None:
         super().__init__()
         self.words = FrozenVectors(encoder, contextual=False, max_sentence_tokens=max_sentence_tokens)
+        self.origin = self.words.origin
         torch.manual_seed(seed)
         self.reader, self.next_word = BiLstm(self.words.size, size), torch.nn.Linear(size, self.words.size)
         self.padding = torch.nn.Parameter(torch.randn(2, 2 * size) / 4)  # before the first sentence and after the last

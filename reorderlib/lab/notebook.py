@@ -174,6 +174,7 @@ class Notebook:
         return records
 
     def _earlier(self, path: Path, number: str, profile: str) -> Path:
+        storage.recover(path.parent)
         if not path.exists():
             command = f"reorderlib run --profile {profile} {number}"
             if self._parameters.get("reuse") and path.suffix != ".parquet":  # or it would skip the training again

@@ -5,6 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
+from reorderlib import storage
 from reorderlib.errors import Unavailable
 
 _PACKAGE = Path(__file__).parents[1]
@@ -31,6 +32,7 @@ def trained(name: str, notebook: str, profile: str | None) -> Path:
     """The default model: that of the named profile, or else of the best profile that has one."""
     with contextlib.suppress(Unavailable):
         for candidate in [profile] if profile else ["paper", "full", "quick"]:
+            storage.recover(root() / "runs" / candidate / "models")
             if (folder := root() / "runs" / candidate / "models" / name).exists():
                 print(f"Using {folder}", file=sys.stderr)
                 return folder

@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 from transformers import AutoModel
 
-from reorderlib import devices, pretrained
+from reorderlib import checks, devices, pretrained
 
 TOKEN_BUDGET = 2048
 
@@ -21,12 +21,14 @@ class FrozenVectors:
         self.tokenizer = pretrained.load_tokenizer(name)
         self.model = pretrained.load_model(AutoModel, name).to(devices.device()).eval().requires_grad_(False)
         self.contextual, self.longest = contextual, max_sentence_tokens
+        self.origin = self.model.origin, contextual, max_sentence_tokens  # for checkpoints
         self.embedding = self.model.get_input_embeddings()
         self.size: int = self.embedding.embedding_dim
         self._known: dict[str, torch.Tensor] = {}
 
     def tokens(self, sentences: Sequence[str]) -> list[list[int]]:
         """Each sentence's first subwords. An empty sentence gets one, so that it has a vector too."""
+        checks.is_list(sentences, "the sentences")
         rows = pretrained.tokenize(self.tokenizer, [f" {sentence}" for sentence in sentences])
         return [row[: self.longest] or [self.tokenizer.unk_token_id or 0] for row in rows]
 

@@ -10,7 +10,7 @@ import torch
 from safetensors.torch import load_model, save_model
 from torch.nn import functional as F
 
-from reorderlib import devices, storage, training
+from reorderlib import devices, seeds, storage, training
 from reorderlib.lm import inference
 from reorderlib.lm.incremental import Pending, check_token_lists, perplexity
 from reorderlib.lm.kneser_ney import BEGIN
@@ -28,6 +28,7 @@ class LstmLM(training.Trainable):
         super().__init__()
         torch.manual_seed(seed)
         self.vocabulary, self.settings = vocabulary, {"size": size, "layers": layers, "dropout": dropout}
+        self.origin = seeds.derive(*vocabulary.words)  # for checkpoints
         self.embedding = torch.nn.Embedding(len(vocabulary), size)
         torch.nn.init.normal_(self.embedding.weight, std=0.05)
         self.lstm = torch.nn.LSTM(size, size, layers, batch_first=True, dropout=dropout * (layers > 1))
@@ -78,6 +79,7 @@ class LstmLM(training.Trainable):
             return {"log_probability": -np.log(found := self.perplexity(dev)), "perplexity": found}
 
         check_token_lists(token_lists)
+        check_token_lists(dev)
         evaluate = dev_scores if len(dev) else None
         return training.train(self, token_lists, recipe, length=len, evaluate=evaluate, checkpoint=checkpoint)
 
@@ -120,5 +122,5 @@ class LstmLM(training.Trainable):
         """A model that `save` wrote."""
         settings = storage.model_settings(folder, "LSTM")
         model = cls(Vocabulary(settings.pop("words"), np.array(settings.pop("counts"))), **settings)
-        load_model(model, Path(folder, "model.safetensors"))
+        load_model(model, Path(folder).expanduser() / "model.safetensors")
         return model

@@ -45,7 +45,7 @@ class BTSort(TrainableOrderer):
         self.scorer = EncoderScorer(
             encoder, max_sentence_tokens=max_sentence_tokens, seed=seed, adapter_rank=adapter_rank
         )
-        self.n_pairs = n_pairs
+        self.n_pairs, self.settings = n_pairs, {"n_pairs": n_pairs}
 
     def lengths(self, documents: list[list[str]]) -> list[int]:
         rows = self.scorer.tokens(documents, notice=True)

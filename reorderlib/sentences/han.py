@@ -31,6 +31,7 @@ class HAN(TrainableOrderer):
     ) -> None:
         super().__init__()
         self.words = FrozenVectors(encoder, contextual=False, max_sentence_tokens=max_sentence_tokens)
+        self.origin = self.words.origin, dropout
         torch.manual_seed(seed)
         self.reader, self.attention = BiLstm(self.words.size, size // 2), torch.nn.Linear(size, 1)
         self.document = torch.nn.TransformerEncoderLayer(size, 4, 2 * size, dropout, batch_first=True)
