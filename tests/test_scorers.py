@@ -52,14 +52,17 @@ def test_masked_scores_are_the_models_own_loss(name, texts, either_path):
     assert lm.MaskedScorer(name)(documents) == pytest.approx(expected, abs=1e-4)
 
 
+@pytest.mark.parametrize("name", ["tiny:gpt2", "tiny:llama"])
 @torch.no_grad()
-def test_past_the_window_each_token_is_scored_once_in_its_context(texts):
-    model, tokenizer = plain(transformers.AutoModelForCausalLM, "tiny:gpt2")
+def test_past_the_window_each_token_is_scored_once_after_the_start_token_and_its_context(name, texts):
+    model, tokenizer = plain(transformers.AutoModelForCausalLM, name)
     ids, expected = tokenizer("<s>" + " ".join(texts[0])).input_ids, []
     for k in range(1, len(ids)):
         stop = min(max(16, 16 + 6 * math.ceil((k - 16) / 6)), len(ids) - 1)
-        expected.append(model(torch.tensor([ids[stop - 16 : k]])).logits[0, -1].log_softmax(-1)[ids[k]].item())
-    scores = lm.CausalScorer("tiny:gpt2", window=16, stride=6).token_scores(texts[:1])
+        expected.append(
+            model(torch.tensor([[ids[0], *ids[stop - 15 : k]]])).logits[0, -1].log_softmax(-1)[ids[k]].item()
+        )
+    scores = lm.CausalScorer(name, window=16, stride=6).token_scores(texts[:1])
     assert len(ids) > 40
     assert "".join(scores.token) == " ".join(texts[0])
     assert scores.log_probability.tolist() == pytest.approx(expected, abs=1e-4)
@@ -94,6 +97,8 @@ def test_white_space_changes_nothing_and_special_tokens_stay_text(kind, name):
 def test_the_wrong_kind_of_model_is_refused():
     with pytest.raises(ValueError, match="use MaskedScorer"):
         lm.CausalScorer("tiny:roberta")
+    with pytest.raises(ValueError, match="use CausalScorer"):
+        lm.MaskedScorer("tiny:gpt2")  # although its tokenizer has a mask token
     with pytest.raises(ValueError, match="window <= 512"):
         lm.MaskedScorer("tiny:roberta", window=514)
 

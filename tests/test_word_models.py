@@ -1,12 +1,15 @@
+import json
 import math
 import random
 
 import pytest
+import tokenizers
 import torch
+import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reorderlib import data, lm
+from reorderlib import data, lm, pretrained
 from reorderlib.lm.incremental import extend_by_runs
 from reorderlib.training import Recipe
 
@@ -96,3 +99,26 @@ def test_a_causal_model_word_by_word_equals_the_whole_text(text, name):
         whole.groupby("document").log_probability.sum().tolist(), abs=1e-3
     )
     assert model.unigram("the") > model.unigram("parrot") > model.unigram("zyzzyva")
+
+
+@torch.no_grad()
+def test_a_sentencepiece_model_gets_no_space_before_punctuation(tmp_path):
+    text = 'We rang (twice), and "Nobody" came.'
+    pieces = tokenizers.Tokenizer(tokenizers.models.BPE(unk_token="<unk>"))
+    pieces.pre_tokenizer = tokenizers.pre_tokenizers.Sequence(
+        [
+            tokenizers.pre_tokenizers.Metaspace(),
+            tokenizers.pre_tokenizers.Split(tokenizers.Regex("▁?[^▁\\w]"), "isolated"),
+        ]
+    )
+    trainer = tokenizers.trainers.BpeTrainer(special_tokens=["<unk>", "<s>", "</s>"], show_progress=False)
+    pieces.train_from_iterator([text, "Nobody twice 0 , ."], trainer)
+    learned = json.loads(pieces.to_str())["model"]
+    tokenizer = transformers.LlamaTokenizer(vocab=learned["vocab"], merges=list(map(tuple, learned["merges"])))
+    model = transformers.AutoModelForCausalLM.from_pretrained(pretrained.locate("tiny:llama"))
+    model.save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    ids = torch.tensor([[tokenizer.bos_token_id, *tokenizer(text, add_special_tokens=False).input_ids]])
+    expected = -model(ids, labels=ids).loss.item() * (ids.shape[1] - 1)
+    words = data.tokenize(text)
+    assert lm.sentence_scores(lm.CausalWordLM(tmp_path, [words]), [words]) == pytest.approx([expected], abs=1e-3)

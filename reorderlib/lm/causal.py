@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from transformers import MODEL_FOR_MASKED_LM_MAPPING, AutoModelForCausalLM
+from transformers import AutoModelForCausalLM
 
 from reorderlib import devices, pretrained
 from reorderlib.lm.inference import OutputLayer
@@ -46,8 +46,7 @@ def start_token(name: str | Path) -> int:
     config, tokenizer = pretrained.load_config(name), pretrained.load_tokenizer(name)
     start = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
     # transformers would load RoBERTa as a causal model, and it would then see the words that it predicts.
-    masked = type(config) in MODEL_FOR_MASKED_LM_MAPPING and not getattr(config, "is_decoder", False)
-    if start is None or masked or config.is_encoder_decoder:
+    if start is None or pretrained.is_masked(config) or config.is_encoder_decoder:
         raise ValueError(f"{name} is not a left-to-right language model; for a masked model use MaskedScorer")
     return int(start)
 
@@ -55,7 +54,7 @@ def start_token(name: str | Path) -> int:
 class CausalScorer(LanguageModelScorer):
     """Mean log-probability per token under a causal model, given by hub name or folder.
 
-    The start token comes first, so the first word is scored too. Past `window` tokens (by default
+    The start token opens every window, so the first word is scored too. Past `window` tokens (by default
     1,024, or the model's limit) the context slides on by `stride`.
     """
 
@@ -93,8 +92,9 @@ class CausalScorer(LanguageModelScorer):
 
     def _log_probs(self, texts: list[Tokens]) -> list[list[float]]:
         # A window is its inputs and one more token, the last to be predicted.
+        # Each opens with the start token, without which Llama and its kind predict badly.
         pieces = [
-            [((self.start, *text)[a : c + 1], b - a) for a, b, c in windows(len(text), self.window, self.stride)]
+            [((self.start, *text[a:c]), b - a) for a, b, c in windows(len(text), self.window, self.stride)]
             for text in texts
         ]
         trees: list[PrefixTree] = []

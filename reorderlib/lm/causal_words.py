@@ -10,7 +10,7 @@ from typing import NamedTuple
 import torch
 from transformers import DynamicCache
 
-from reorderlib import devices, pretrained
+from reorderlib import checks, devices, pretrained
 from reorderlib.data.text import detokenize
 from reorderlib.lm.causal import CausalScorer, attention_mask
 from reorderlib.lm.incremental import Pending, check_token_lists, extend_by_runs
@@ -53,9 +53,15 @@ class CausalWordLM:
         self._unigrams: dict[str, float] = {}
 
     def _spell(self, previous: str | None, word: str) -> list[int]:
-        before = [] if previous is None else [previous]
-        piece = detokenize([*before, word])[len(detokenize(before)) :]
-        return pretrained.tokenize(self.scorer.tokenizer, [piece])[0]
+        if previous is None:
+            return pretrained.tokenize(self.scorer.tokenizer, [detokenize([word])])[0]
+        piece = detokenize([previous, word])[len(detokenize([previous])) :]
+        # SentencePiece puts a space before a text. So spell the piece after something that it does not merge with.
+        for anchor in "\n0.a":
+            before, both = pretrained.tokenize(self.scorer.tokenizer, [anchor, anchor + piece])
+            if both[: len(before)] == before:
+                return both[len(before) :]
+        raise ValueError(f"this model's tokenizer cannot spell {word!r} apart from the word before it")
 
     def start(self) -> State:
         return Pending(None, self.scorer.start), None
@@ -103,6 +109,7 @@ class CausalWordLM:
         return self.output.pairs(hidden, normalizer, [rows[n] for n in nodes], tokens), Pending.children(nodes, tokens)
 
     def extend(self, states: Sequence[State], words: Sequence[str]) -> tuple[list[float], list[State]]:
+        checks.is_list(words, "the words")
         spellings = [self._subwords(previous, word) for (_, previous), word in zip(states, words, strict=True)]
         totals, nodes = extend_by_runs(self._advance, [node for node, _ in states], spellings)
         return totals, list(zip(nodes, words, strict=True))

@@ -23,6 +23,8 @@ class MaskedScorer(LanguageModelScorer):
     def __init__(
         self, name: str | Path, *, window: int | None = None, stride: int | None = None, precision: str = "float32"
     ) -> None:
+        if not pretrained.is_masked(pretrained.load_config(name)):
+            raise ValueError(f"{name} is not a masked model; for a left-to-right model use CausalScorer")
         if pretrained.load_tokenizer(name).mask_token_id is None:
             raise ValueError(f"{name} has no mask token; for a left-to-right model use CausalScorer")
         super().__init__(AutoModelForMaskedLM, name, window, stride, 512, precision)
