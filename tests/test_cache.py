@@ -1,6 +1,8 @@
 import concurrent.futures
 import errno
+import importlib
 import logging
+import sys
 import time
 
 import pandas as pd
@@ -49,16 +51,64 @@ def test_what_misses_the_cache(workspace, capsys, edit, recipe, content, recompu
     assert capsys.readouterr().out.count("computed") == 1 + recomputed
 
 
-def test_the_key_follows_the_librarys_code_through_imports_but_not_its_comments(tmp_path, monkeypatch):
-    def key(inner):
-        (tmp_path / "reorderlib").mkdir(exist_ok=True)
-        (tmp_path / "reorderlib/outer.py").write_text("from reorderlib import inner")
-        (tmp_path / "reorderlib/inner.py").write_text(inner)
-        fingerprint._parsed.cache_clear()
-        return fingerprint._library_code.__wrapped__("reorderlib.outer")
+CLASS = """
+import enum, typing
+class Side(enum.Enum):
+    LEFT = 1
+class Point(typing.NamedTuple):
+    x: int = 4
+class Rule:
+    _weight = 2
+    @staticmethod
+    def first(): return 10
+    @classmethod
+    def second(cls): return 20
+    @property
+    def third(self): return 30
+def step(): return Rule, Side, Point
+"""
 
-    monkeypatch.setattr(fingerprint, "_SOURCES", tmp_path)
-    assert key("x = 1") == key('"""Words."""\nx=1  # why') != key("x = 2")
+
+@pytest.mark.parametrize("number", ["1\n", "4", "2\n", "10", "20", "30"])
+def test_every_part_of_a_class_is_in_the_key(number):
+    keys = [fingerprint.fingerprint(step_from(text)) for text in (CLASS, CLASS, CLASS.replace(number, f"9{number}"))]
+    assert keys[0] == keys[1] != keys[2]
+
+
+def test_tables_with_repeated_labels_are_told_apart():
+    tables = [pd.DataFrame([[x, 2], [3, 4]], index=[0, 0], columns=["a", "a"]) for x in (1, 1, 5)]
+    for same, equal, other in (tables, [table.iloc[:, 0] for table in tables]):
+        assert fingerprint.fingerprint(same) == fingerprint.fingerprint(equal) != fingerprint.fingerprint(other)
+
+
+@pytest.mark.parametrize("statement", ["import own_outer", "from own_outer import inner"])
+def test_the_key_follows_imports_and_reloads_but_not_comments_or_unloaded_edits(tmp_path, monkeypatch, statement):
+    (tmp_path / "own_outer.py").write_text("import own_inner as inner")
+    (file := tmp_path / "own_inner.py").write_text("x = 1")
+    monkeypatch.syspath_prepend(tmp_path)
+    inner = importlib.import_module("own_inner")
+    step = step_from(f"def step():\n    {statement}")
+    before = fingerprint.fingerprint(step)
+    file.write_text('"""Words."""\nx=1  # why')
+    importlib.reload(inner)
+    file_only = fingerprint.fingerprint(step)
+    file.write_text("x = 22")
+    assert before == file_only == fingerprint.fingerprint(step)
+    importlib.reload(inner)
+    assert fingerprint.fingerprint(step) != before
+    del sys.modules["own_inner"]
+
+
+def test_a_package_imported_inside_counts_with_its_lazy_parts():
+    step = step_from("def step():\n    from reorderlib import lm")
+    assert "reorderlib.lm.causal" in set(fingerprint._imported_inside(step.__code__))
+
+
+@pytest.mark.parametrize("paper", ["coherence", "sentences", "shuffle", "words", "lm"])
+def test_editing_a_reader_retrains_no_model(paper):
+    reached = fingerprint._code_reached(*fingerprint._whole(f"reorderlib.{paper}"))
+    assert "reorderlib.checks" in reached
+    assert not {"reorderlib.data.readers", "reorderlib.data.decoding", "reorderlib.data.layouts"} & reached.keys()
 
 
 def test_what_cannot_be_fingerprinted_is_refused():
