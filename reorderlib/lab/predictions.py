@@ -1,0 +1,77 @@
+"""`reorderlib evaluate`: score a file of predicted orders against the gold ones."""
+
+import json
+import re
+from typing import Any
+
+import pandas as pd
+
+from reorderlib import metrics, stats
+from reorderlib.data import readers
+
+#: What an answer that is no permutation scores: the worst of each metric, so that withholding one never pays.
+FAILURE = dict.fromkeys(metrics.ORDER_METRICS, 0.0) | {"tau": -1.0}
+
+
+def _slots(value: Any) -> list[Any]:
+    """An order as a list, or as Re-BART writes it: "2 0 1 <eos>" or "<S2> <S0> <S1>". Other items become strings."""
+    text = " ".join(map(str, value)) if isinstance(value, list) else str(value)
+    text = re.sub(r"<S(\d+)>", r" \1 ", text.partition("<eos>")[0])
+    items = re.findall(r"[^\s,\[\]]+", text)
+    return [int(found[1]) if (found := re.fullmatch(r"(\d{1,18})(\.0+)?", item)) else item for item in items]
+
+
+def _orders(row: Any, where: str) -> tuple[list[int], list[Any]]:
+    """A row's gold order and its answer."""
+    if not (isinstance(row, dict) and "gold" in row and ("predicted" in row or "predictions" in row)):
+        raise ValueError(f"{where}: expected an object with `gold` and `predicted` (or `predictions`)")
+    gold, answer = _slots(row["gold"]), row.get("predicted", row.get("predictions"))
+    if len(set(gold)) != len(gold) or not all(isinstance(slot, int) for slot in gold):
+        raise ValueError(f"{where}: `gold` must name each slot once, but is {row['gold']!r}")
+    if len(gold) == 1 and not isinstance(row["gold"], list) and re.search(r"\d\d", str(row["gold"])):
+        raise ValueError(f"{where}: `gold` is {row['gold']!r}; put spaces between the slots, or write a list")
+    if "predicted" not in row and isinstance(answer, list) and answer:
+        is_flat = len(gold) > 1 and not any(isinstance(item, list) or len(_slots(item)) != 1 for item in answer)
+        answer = answer if is_flat else answer[0]  # Re-BART lists its beams, best first
+    return gold, _slots(answer)
+
+
+def read(text: str, name: str) -> pd.DataFrame:
+    """A record per document: `line, n_sentences, valid` and the five metrics."""
+    values = list(readers.json_values(text, name))
+    if len(values) == 1 and isinstance(values[0][1], list):
+        values = list(enumerate(values[0][1], 1))
+    if not values:
+        raise ValueError(f"{name} holds no predictions")
+    rows = []
+    for line, row in values:
+        gold, answer = _orders(row, f"{name}, line {line}")
+        valid = len(answer) == len(gold) and set(answer) == set(gold)
+        scores = {key: metric(answer, gold) for key, metric in metrics.ORDER_METRICS.items()} if valid else FAILURE
+        rows.append({"line": line, "n_sentences": len(gold), "valid": valid, **scores})
+    return pd.DataFrame(rows)
+
+
+def _summary(records: pd.DataFrame) -> dict[Any, Any]:
+    summary = stats.summarize(records, list(metrics.ORDER_METRICS) if len(records) else [])
+    return dict(summary.set_index("metric").to_dict("index"))
+
+
+def report(records: pd.DataFrame, as_json: bool) -> str:
+    """The counts, and the metrics over the valid answers and over all. Empty documents are in neither."""
+    scored = records[records["n_sentences"] > 0]
+    invalid, empty = scored["line"][~scored["valid"]].tolist(), len(records) - len(scored)
+    of_valid = _summary(scored[scored["valid"]])
+    of_all = _summary(scored) if invalid else of_valid
+    counts = {"documents": len(records), "valid": len(scored) - len(invalid), "invalid": len(invalid), "empty": empty}
+    if as_json:
+        return json.dumps({**counts, "invalid_lines": invalid, "metrics": of_valid, "metrics_over_all": of_all})
+    where = f" (line {', '.join(map(str, invalid[:10]))}{', ...' * (len(invalid) > 10)})" if invalid else ""
+    lines = [f"{len(records)} documents: {counts['valid']} valid, {len(invalid)} invalid{where}"]
+    lines[0] += f", {empty} empty and not scored" * bool(empty)
+    parts = {"Over the valid answers:": of_valid, "Over all answers, with the worst score for invalid ones:": of_all}
+    for title, summary in parts.items() if invalid else [("", of_valid)]:
+        lines += [title] * bool(title and summary)
+        for metric, found in summary.items():
+            lines.append(f"{metric:9}{found['value']:6.3f}  95% interval [{found['low']:.3f}, {found['high']:.3f}]")
+    return "\n".join(lines)
