@@ -1,12 +1,14 @@
 """The two promises: code written against a release keeps working, and what a release stored still opens.
 
-`released.json` describes what has been released. `python tests/test_released.py` adds today's names to it.
+`released.json` describes what has been released. `python tests/test_released.py` adds to it what `docs/api.md`
+documents, and never drops or changes an entry.
 """
 
 import importlib
 import inspect
 import json
 import pkgutil
+import re
 import tempfile
 from pathlib import Path
 
@@ -51,6 +53,47 @@ def accepts(new, old):
     return kept and new_names[: len(by_position)] == by_position and required_now <= required_then
 
 
+def signature(value):
+    value = inspect.unwrap(value)
+    return "" if inspect.isclass(value) and issubclass(value, Exception) else parameters(value)
+
+
+def broken(released):
+    """The released names, flags and notebook parameters that are gone, or no longer take every call that they took."""
+    found, now = [], options()
+    for path, old in released["callables"].items():
+        try:
+            found += [path] * (not accepts(signature(pkgutil.resolve_name(path)), old))
+        except (ImportError, AttributeError):
+            found.append(path)
+    for name, words in released["options"].items():
+        found += [f"{name} {word}" for word in words.split() if word not in now.get(name, "").split()]
+    return found
+
+
+def extended(released, manual):
+    """`released` with what the manual's code names as well."""
+    if lost := broken(released):
+        raise SystemExit(f"released.json stays as it is, because these no longer work as released: {', '.join(lost)}")
+    code = " ".join(re.findall(r"```.*?```|`[^`]+`", manual, re.DOTALL))
+    named = set(re.findall(r"[\w-]+", code))
+
+    def documented(path):
+        *_, owner, name = path.split(".")
+        home = pkgutil.resolve_name(path.rpartition(".")[0])
+        if inspect.isclass(home):
+            return name in named and documented(path.rpartition(".")[0])
+        return name in named if hasattr(home, "__path__") else bool(re.search(rf"\b{owner}\.{name}\b", code))
+
+    new = {path: words for path, words in callables().items() if path not in released["callables"] and documented(path)}
+    flags = dict(released["options"])
+    for name, words in options().items():
+        known = flags.get(name, "").split()
+        if name in named and (more := [word for word in words.split() if word in named and word not in known]):
+            flags[name] = " ".join(known + more)
+    return released | {"callables": released["callables"] | new, "options": flags}
+
+
 def callables():
     found = {}
     for info in pkgutil.walk_packages(reorderlib.__path__, "reorderlib."):
@@ -63,7 +106,7 @@ def callables():
             own = home.startswith("reorderlib") if info.ispkg else home == info.name
             if name.startswith("_") or not own or not (inspect.isfunction(value) or inspect.isclass(value)):
                 continue
-            found[path] = "" if inspect.isclass(value) and issubclass(value, Exception) else parameters(value)
+            found[path] = signature(value)
             for method, function in inspect.getmembers(value, inspect.isroutine) if inspect.isclass(value) else ():
                 if not method.startswith("_") and (getattr(function, "__module__", "") or "").startswith("reorderlib"):
                     found[f"{path}.{method}"] = parameters(function)
@@ -102,15 +145,28 @@ def test_a_breaking_change_of_parameters_is_noticed(new, fits):
     assert accepts(new, parameters(lambda a, b=1, *, c=2: None)) == fits
 
 
-def test_released_calls_still_fit():
-    now = callables()
-    assert [path for path, old in RELEASED["callables"].items() if not (path in now and accepts(now[path], old))] == []
+def test_released_calls_flags_and_notebook_parameters_still_fit():
+    assert broken(RELEASED) == []
 
 
-def test_released_flags_and_notebook_parameters_remain():
-    now = options()
-    for name, words in RELEASED["options"].items():
-        assert set(words.split()) <= set(now[name].split()), name
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"callables": {"reorderlib.data.gone": ""}},
+        {"callables": {"reorderlib.data.render": "sentences separator="}},
+        {"options": {"run": "--gone"}},
+    ],
+)
+def test_the_script_does_not_bless_a_break(entry):
+    with pytest.raises(SystemExit, match="no longer work as released"):
+        extended({"callables": {}, "options": {}} | entry, "")
+
+
+def test_the_script_adds_only_what_is_documented_and_changes_nothing():
+    before = {"callables": {"reorderlib.data.passages": "documents shortest longest"}, "options": {"run": "--set"}}
+    after = extended(before, "`data.passages`, `seeds.derive(...)` and `run --check`, but not seeds.generator")
+    assert after["callables"] == before["callables"] | {"reorderlib.seeds.derive": "*parts"}
+    assert after["options"] == {"run": "--set --check"}
 
 
 @pytest.mark.parametrize("kind", MODELS)
@@ -133,7 +189,7 @@ def test_a_model_in_format_1_opens_with_every_weight(kind, tmp_path):
 
 
 if __name__ == "__main__":
-    RELEASED |= {"callables": RELEASED["callables"] | callables(), "options": options()}
+    RELEASED = extended(RELEASED, (FILE.parents[1] / "docs/api.md").read_text(encoding="utf-8"))
     layouts = RELEASED.setdefault(f"format {storage.MODEL_FORMAT}", {})
     for kind in [kind for kind in MODELS if kind not in layouts]:
         with tempfile.TemporaryDirectory() as folder:
