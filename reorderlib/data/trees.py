@@ -2,10 +2,20 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from reorderlib import checks
 from reorderlib.data.text import detokenize
+
+MAX_DEPTH = 300
+_BRACKETS = re.compile(
+    r"""^(\*x\*|\#).*$                                          # a banner or a comment
+      | \(\s* (?P<tag>[^\s()]+) \s+ (?P<word>[^\s()]+) \s*\)
+      | \(\s* (?P<label>[^\s()]*)
+      | \)
+      | (?P<stray>[^\s()]+)""",
+    re.VERBOSE | re.MULTILINE,
+)
 
 
 @dataclass(frozen=True)
@@ -37,17 +47,24 @@ class Tree(NamedTuple):
 
 
 def parse(text: str, source: str) -> list[Tree]:
-    """Every tree in a file of brackets, without empty elements."""
+    """Every tree in a file of brackets, without empty elements or the Treebank's `*x*` banner."""
     stack = [Tree("", [])]
-    for found in re.finditer(r"\(([^\s()]+)\s+([^\s()]+)\s*\)|\(([^\s()]*)|\)", text):
-        tag, word, label = found.groups()
-        if tag and tag != "-NONE-":
-            stack[-1].children.append(Tree(tag, [], word))
-        elif label is not None:
-            stack.append(Tree(label, []))
-        elif not tag:
+
+    def refuse(found: re.Match[str], problem: str) -> NoReturn:
+        raise ValueError(f"{source}, line {text.count(chr(10), 0, found.start()) + 1}: {problem}")
+
+    for found in _BRACKETS.finditer(text):
+        if found["word"] and found["tag"] != "-NONE-":
+            stack[-1].children.append(Tree(found["tag"], [], found["word"]))
+        elif found["label"] is not None:
+            stack.append(Tree(found["label"], []))
+            if len(stack) > MAX_DEPTH:
+                refuse(found, f"a tree is over {MAX_DEPTH} levels deep; is a ')' missing?")
+        elif found["stray"]:
+            refuse(found, f"{found['stray'][:30]!r} has no tag; write each word as (TAG word)")
+        elif found[0] == ")":
             if len(stack) == 1:
-                raise ValueError(f"{source}, line {text.count(chr(10), 0, found.start()) + 1}: an unmatched ')'")
+                refuse(found, "an unmatched ')'")
             if (closed := stack.pop()).children:
                 stack[-1].children.append(closed)
     if len(stack) > 1:

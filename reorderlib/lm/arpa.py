@@ -4,8 +4,9 @@ import gzip
 import logging
 import math
 import re
+import zlib
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
@@ -15,10 +16,14 @@ from reorderlib.lm.kneser_ney import Level
 log = logging.getLogger(__name__)
 RESERVED = ["<s>", "</s>", "<unk>"]  # in the order of their ids
 _LN10 = math.log(10)
+#: The n-grams of one order, each with its log-probability and back-off weight.
+Section = dict[tuple[str, ...], tuple[float, float]]
 
 
 def _open(path: Path, mode: str) -> IO[str]:
-    return (gzip.open if path.suffix == ".gz" else open)(path, mode, encoding="utf-8")  # type: ignore[return-value]
+    """Other toolkits take words as bytes, so those that are not UTF-8 are kept as they are."""
+    opener: Any = gzip.open if path.suffix == ".gz" else open
+    return opener(path, mode, encoding="utf-8", errors="surrogateescape")
 
 
 def write(path: Path, words: list[str], levels: list[Level], counts: np.ndarray | None) -> None:
@@ -41,36 +46,57 @@ def write(path: Path, words: list[str], levels: list[Level], counts: np.ndarray 
         file.write("\n\\end\\\n")
 
 
-def _sections(path: Path) -> tuple[list[dict[tuple[str, ...], tuple[float, float]]], list[int] | None]:
-    sections: list[dict[tuple[str, ...], tuple[float, float]]] = []
-    promised, counts, ended = [], None, False
-    with _open(path, "rt") as file:
-        for number, line in enumerate(file, 1):
-            fields, n = line.rstrip("\r\n").replace("\t", " ").split(" "), len(sections)
-            fields = [field for field in fields if field]
-            if not fields or ended:
-                continue
-            if fields[0].startswith("\\"):
-                ended = fields == ["\\end\\"]
-                sections += [{}] * fields[0].endswith("-grams:")
-            elif n:
-                try:
-                    log_prob, backoff = map(float, [fields[0], *(fields[n + 1 :] or ["0"] * (len(fields) > n))])
-                except ValueError as error:
-                    raise ValueError(f"{path}, line {number}: not a {n}-gram with its numbers") from error
-                sections[-1][tuple(fields[1 : n + 1])] = log_prob * _LN10, backoff * _LN10
-            elif size := re.match(r"ngram \d+\s*=\s*(\d+)", line):
-                promised.append(int(size[1]))
-            elif line.startswith("# unigram counts:"):
-                counts = list(map(int, fields[3:]))
-    if not (ended and sections and promised == list(map(len, sections))):
-        raise ValueError(f"{path} is not a whole ARPA file: it must hold {promised} n-grams and close with \\end\\")
-    return sections, counts
+def _numbers(fields: list[str], n: int) -> tuple[float, float]:
+    """The log-probability before an n-gram's words, and the back-off weight after them, if there is one."""
+    log_prob, backoff = map(float, [fields[0], *(fields[n + 1 :] or ["0"])])
+    if len(fields) <= n or not log_prob + backoff < math.inf:
+        raise ValueError("a word is missing, or a number is NaN or infinite")
+    return log_prob * _LN10, backoff * _LN10
+
+
+def _sections(file: IO[str], path: Path) -> tuple[list[Section], list[int] | None]:
+    sections: list[Section] = []
+    promised, counts, lines = [], None, enumerate(file, 1)
+    for _, line in lines:  # whatever stands before \data\ is a comment
+        if line.strip("\ufeff \t\n") == "\\data\\":
+            break
+        if re.fullmatch(r"# unigram counts:( \d+)+\s*", line):
+            counts = list(map(int, line.split()[3:]))
+    else:
+        raise ValueError(f"{path} has no line \\data\\; it must be ARPA text, not a binary model, and unpacked or .gz")
+    for number, line in lines:
+        fields = [field for field in line.rstrip("\n").replace("\t", " ").split(" ") if field]
+        if fields == ["\\end\\"] and sections and promised == list(map(len, sections)):
+            return sections, counts
+        if fields == ["\\end\\"]:
+            break
+        if fields == [f"\\{len(sections) + 1}-grams:"]:
+            sections.append({})
+        elif fields and (n := len(sections)):
+            try:
+                sections[-1][tuple(fields[1 : n + 1])] = _numbers(fields, n)
+            except ValueError as error:
+                raise ValueError(f"{path}, line {number}: not a {n}-gram with its numbers") from error
+        elif size := re.match(r"\s*ngram\s+\d+\s*=\s*(\d+)", line):
+            promised.append(int(size[1]))
+    raise ValueError(f"{path} is not a whole ARPA file: it must hold {promised} n-grams and close with \\end\\")
+
+
+def _with_small_unk(section: Section) -> Section:
+    return {tuple("<unk>" if word == "<UNK>" else word for word in ngram): value for ngram, value in section.items()}
 
 
 def read(path: Path) -> tuple[list[str], list[Level], np.ndarray | None]:
     """The words, the levels and, if the file is ours, the raw counts."""
-    sections, counts = _sections(path)
+    try:
+        with _open(path, "rt") as file:
+            sections, counts = _sections(file, path)
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise ValueError(f"{path} is a damaged or incomplete gzip file ({error})") from error
+    if ("<UNK>",) in sections[0] and ("<unk>",) not in sections[0]:
+        sections = list(map(_with_small_unk, sections))
+    if foreign := sum(bool(re.search("[\udc80-\udcff]", word)) for (word,) in sections[0]):
+        log.warning(f"{path}: {foreign} words are not UTF-8, and will match no text. Convert the file to use them.")
     for word in RESERVED:
         if (word,) not in sections[0]:
             log.warning(f"{path} has no {word}; it gets a probability of 1e-100.")
