@@ -6,6 +6,7 @@ channels:
 dependencies:
   - python=3.12
   - accelerate=1.13.0
+  - charset-normalizer=3.5.2
   - filelock=4.2.0
   - hatchling=1.32.4
   - huggingface_hub=1.32.0
@@ -16,6 +17,7 @@ dependencies:
   - jinja2=3.1.6
   - jupyterlab=4.6.4
   - latex2mathml=3.77.0
+  - markdown-it-py=4.2.0
   - matplotlib-base=3.11.2
   - mypy=1.20.0
   - nbclient=0.11.0

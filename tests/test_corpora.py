@@ -103,6 +103,12 @@ def test_the_counts_that_the_publishers_give(corpora):
     assert Counter(map(len, data.load("rocstories", "test"))) == {5: 9816}
 
 
+def test_neurips_standard_has_the_published_test_set_and_none_of_it_in_training(corpora):
+    train, dev, test = (data.load("neurips-standard", split) for split in ("train", "dev", "test"))
+    assert (len(train), len(dev), len(test)) == (2426, 408, 402)
+    assert {tuple(d.sentences) for d in test}.isdisjoint(tuple(d.sentences) for d in train + dev)
+
+
 @pytest.mark.parametrize(
     ("name", "giveaway"),
     [

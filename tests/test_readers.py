@@ -2,8 +2,10 @@ import csv
 import gzip
 import io
 import json
+import lzma
 import textwrap
 
+import pandas as pd
 import pytest
 
 from reorderlib import data
@@ -35,16 +37,26 @@ FILES = {
     "wide.csv": table(WIDE),
     "semicolons.csv": table([["My stories", "", ""], [], WIDE[0], WIDE[1], ["", "", "", ""], WIDE[2]], ";"),
     "wide.tsv": table(WIDE, "\t"),
+    "table.txt": table(WIDE, "\t"),
+    "joined.csv": table([["id", "text"], [1, " ".join(DOCUMENTS[0])], ["text", "id"], [" ".join(DOCUMENTS[1]), 2]]),
+    "eos.tsv": "\n".join(" <eos> ".join(d) for d in DOCUMENTS),
+    "notes.md": "---\ntags:\n- a\n---\n# Title\n\n" + "\n\n***\n\n".join(" ".join(d) for d in DOCUMENTS),
+    "lines.md": "\n\n".join("\n".join(d) for d in DOCUMENTS),
+    "lists.txt": json.dumps(DOCUMENTS),
+    "wrapped.json": json.dumps({"abstract": "Two texts.", "data": [{"sentences": d} for d in DOCUMENTS]}),
+    "no-gold.jsonl": json_lines({"shuf_sents": d, "orig_sents": []} for d in DOCUMENTS),
     "lists.json": json.dumps(DOCUMENTS, indent=1),
     "objects.json": json.dumps({"documents": [{"text": " ".join(d)} for d in DOCUMENTS]}),
     "objects.jsonl": json_lines({"id": k, "Sentences": d} for k, d in enumerate(DOCUMENTS)),
     "rebart.jsonl": json_lines({"shuf_sents": [d[1], d[2], d[0]], "orig_sents": ["2", "0", "1"]} for d in DOCUMENTS),
 }
+FRAME = pd.DataFrame({"id": ["x", "y"], "text": ["It hailed.", "We hid."]})
 SAVED_AS = {
     "utf-8": lambda text: text.encode(),
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.encode("utf-16"),
     "utf-16 without a mark": lambda text: text.encode("utf-16-be"),
+    "utf-32": lambda text: text.encode("utf-32"),
     "windows": lambda text: text.replace("\n", "\r\n").encode("cp1252"),
     "gzip": lambda text: gzip.compress(text.encode()),
 }
@@ -106,6 +118,30 @@ def test_a_folder(tmp_path, caplog):
             {"layout": "lines"},
             ["It rained.", "we left", "The end."],
         ),
+        (
+            "a.txt",
+            "It hailed. We hid.\n\nOne.\nTwo.",
+            "line 3.*`layout`",
+            {"layout": "prose"},
+            ["It hailed.", "We hid."],
+        ),
+        ("a.csv", "who,kind,said\nAl,plot,Go on", "line 1.*`column`", {"column": "said"}, ["Go on"]),
+        ("a.csv", ",kind,said\n0,plot,Go.", "line 1.*`column`", {"column": "said"}, ["Go."]),
+        ("a.csv", 'text\n"Go" he said.', "line 2.*`quoting`", {"quoting": "none"}, ['"Go" he said.']),
+        (
+            "a.tsv",
+            'sentence1\tsentence2\n"Go.\tNow."\nNo.',
+            "line 2.*`quoting`",
+            {"quoting": "none"},
+            ['"Go.', 'Now."'],
+        ),
+        (
+            "a.json",
+            '{"text": ["Go. Now.", "No. Stay. Sit."]}',
+            "line 1.*`layout`",
+            {"layout": "lines"},
+            ["Go. Now.", "No. Stay. Sit."],
+        ),
         ("a.csv", "text,body\nA.,B.", "line 2.*`column`", {"column": "BODY"}, ["B."]),
         ("a.tsv", "It rained.\tWe left.", "line 1.*`column`", {"column": "*"}, ["It rained.", "We left."]),
         ("a.csv", "text\nWet, we left.", "line 2.*`delimiter`", {"delimiter": "\t"}, ["Wet, we left."]),
@@ -142,6 +178,18 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(load, name, content,
         ("a.txt.gz", gzip.compress(b"Some text.")[:-6], "incomplete gzip"),
         ("a.txt", b"It rained.\nWe left.\0\n\n", "line 2: a NUL character"),
         ("a.csv", b"PK\x03\x04 a spreadsheet", "Office file"),
+        ("a.txt.xz", lzma.compress(b"Some text."), "compressed"),
+        ("a.parquet", FRAME.to_parquet(), "Parquet"),
+        ("a.csv", FRAME.assign(text=[["A.", "B."], ["C."]]).to_csv(), "line 2: the text is a printed list"),
+        ("a.csv", "text\n['A.' 'B.']", "line 2: the text is a printed list"),
+        ("a.json", FRAME.to_json(orient="split"), "by columns"),
+        ("a.json", json.dumps(FRAME.to_dict("list")), "by columns"),
+        ("a.json", FRAME.to_json(), "expected a text or a list"),
+        ("a.rtf", r"{\rtf1\ansi We hid.}", "RTF"),
+        ("a.txt", "<!DOCTYPE html>\n<p>We hid.</p>", "HTML"),
+        ("a.csv", "sentence1,sentence3\nA.,B.", "line 1: .* no gap"),
+        ("a.jsonl", '{"sentence1": "A.", "sentense2": "B."}', "line 1: .* no gap"),
+        ("a.jsonl", '["Fine."]\n["Cut \\ud83e"]', "line 2: .* half of a character"),
     ],
 )
 def test_a_broken_file_is_refused_with_the_cause(load, name, content, message):
@@ -174,3 +222,65 @@ def test_the_limits(load, monkeypatch):
     monkeypatch.setattr(decoding, "MAX_BYTES", 1000)
     with pytest.raises(ValueError, match="limit of 1,000 bytes"):
         load("a.txt.gz", gzip.compress(b"a" * 5000))
+
+
+@pytest.mark.parametrize("text", ["; £5", "½ each", "∑ §", "\x1b[2J\x07\x08 é"])
+def test_valid_utf_8_is_never_taken_for_another_encoding(load, text):
+    assert load("a.txt", text) == load("a.txt", f"\ufeff{text}") == [[text]]
+
+
+@pytest.mark.parametrize(
+    "opening", ["Summary", "Story", "Plot, he thought, was all.", "Body | Part one", "Text\tA title"]
+)
+def test_piped_text_that_opens_with_a_columns_name_keeps_its_first_line(load, opening):
+    assert load("stdin", f"{opening}\nWet, we hid.", layout="lines") == [[" ".join(opening.split()), "Wet, we hid."]]
+
+
+def test_a_document_a_line_is_suggested_and_read(load, caplog):
+    text = "It hailed. We hid.\nThe sun rose. Birds sang.\n"
+    assert load("a.txt", text, layout="documents") == [["It hailed.", "We hid."], ["The sun rose.", "Birds sang."]]
+    assert not caplog.text
+    assert len(load("a.txt", text)) == 1
+    assert "'documents'" in caplog.text
+
+
+def test_lines_that_are_not_split_are_announced(load, caplog):
+    assert load("a.txt", "It hailed.\nWe hid. We waited.") == [["It hailed.", "We hid. We waited."]]
+    assert "`layout`" in caplog.text
+
+
+@pytest.mark.parametrize("layout", [None, "prose"])
+def test_a_lists_number_stays_on_its_line(load, layout):
+    steps = ["9. Sand the board.", "10. Paint it."]
+    assert load("a.txt", "\n".join(steps), layout=layout) == [steps]
+
+
+def test_quotation_marks_in_a_table_of_tabs(load):
+    rows = [["id", "text"], ["1", '"Run.'], ["2", 'Now," she said.']]
+    assert (
+        load("a.tsv", "\n".join(map("\t".join, rows)))
+        == load("a.tsv", table(rows, "\t"))
+        == [['"Run.'], ['Now," she said.']]
+    )
+    assert load("a.tsv", table([["id", "text"], ["1", "A\ttab."]], "\t")) == [["A tab."]]
+    assert load("a.tsv", "Wet, we hid.\nDry, we left.", column="*") == [["Wet, we hid."], ["Dry, we left."]]
+
+
+def test_markdown_gives_its_paragraphs_and_counts_the_rest(load, caplog):
+    text = "Title\n===\n\nWe *ran* to [the `dock`](a.html).![](b.png)\n\n```\nx = 1\n```\n\n- Row.\n- Rest.\n\n> Go."
+    assert load("a.md", text) == [["We ran to the dock."], ["Row.", "Rest."], ["Go."]]
+    assert "2 headings, tables and blocks" in caplog.text
+
+
+def test_joined_files_missing_ids_and_null_texts(tmp_path):
+    (file := tmp_path / "a.jsonl").write_text(
+        '{"id": 2, "text": "Go."}\n\ufeff{"text": null}\n{"text": "Sit."}', "utf-8"
+    )
+    assert data.load(file) == [data.Document("2", ["Go."]), data.Document("row 2", []), data.Document("3", ["Sit."])]
+
+
+def test_a_language_is_a_code(load):
+    for code in ("de", "DE", "de-AT"):
+        assert load("a.txt", "Sie kam am 5. Juni. Er ging.", language=code) == [["Sie kam am 5. Juni.", "Er ging."]]
+    with pytest.raises(ValueError, match="code such as 'de'"):
+        load("a.txt", "Sie kam.", language="Deutsch")

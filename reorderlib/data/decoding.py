@@ -1,22 +1,23 @@
 """From a user's bytes to text."""
 
-import codecs
 import gzip
 import io
 import logging
+import math
 import re
 import unicodedata
 import zlib
 from typing import BinaryIO
 
+import charset_normalizer
+
 log = logging.getLogger(__name__)
 MAX_BYTES = 2**30  # per file, after unpacking
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
+#: How files begin that no encoding makes text, and what to do about them.
+_NOT_TEXT = {
+    rb"PK\x03\x04|%PDF|\xd0\xcf\x11\xe0": "an archive, a PDF or an Office file; save it as plain text, CSV or JSON",
+    rb"\xfd7zXZ|BZh\d1AY|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "compressed, and not with gzip; unpack it first",
+    rb"PAR1\x15|ARROW1\0": 'a Parquet or Arrow table; have pandas write it with to_json(orient="records")',
 }
 _PLAIN = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "\ufeff": None, "\u200b": None})
 
@@ -35,28 +36,17 @@ def _read_limited(stream: BinaryIO | gzip.GzipFile, name: str) -> bytes:
     return bytes(content)
 
 
-def _is_utf8(content: bytes) -> bool:
-    try:
-        content.decode("utf-8")
-    except UnicodeDecodeError:
-        return False
-    return True
-
-
-def _guess(content: bytes, name: str) -> str:
-    if marked := next((encoding for mark, encoding in _MARKS.items() if content.startswith(mark)), None):
-        return marked
-    if content.startswith((b"PK\x03\x04", b"%PDF", b"\xd0\xcf\x11\xe0")):
-        raise ValueError(f"{name} is an archive, a PDF or an Office file; save it as plain text, CSV or JSON")
-    head = content[:4096]
-    stray = 10 * head.count(0) < len(head) and not re.search(rb"[\x01-\x08]", head)
-    if b"\0" in head and len(content) % 2 == 0 and not (stray and _is_utf8(content)):
-        return "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
-    # Western text has a stray accent here and there. Runs of high bytes mean another script, or damaged UTF-8.
-    if not _is_utf8(content) and not re.search(rb"[\xc0-\xff]{4}|[\xc2\xc3][\x80-\xbf]|\xe2\x80", content):
+def _encoding(content: bytes, name: str) -> str:
+    unmarked = ["utf_16_le", "utf_16_be"] if b"\0" in content else ["cp1252"]
+    allowed = ["utf_8", "utf_16", "utf_32", *unmarked]
+    matches = charset_normalizer.from_bytes(content, cp_isolation=allowed, threshold=math.inf)
+    # Nearly any bytes are valid cp1252, so it comes last, and must look like language.
+    if unicode := [match.encoding for match in matches if match.encoding != "cp1252"]:
+        return unicode[0]
+    if any(match.chaos < 1 for match in matches):
         log.warning(f"{name} is not UTF-8, and is read as cp1252 (Windows). If that is wrong, set `encoding`.")
         return "cp1252"
-    return "utf-8"
+    return "utf-8"  # whose error names the line
 
 
 def read_text(stream: BinaryIO, name: str, encoding: str | None = None) -> str:
@@ -65,7 +55,10 @@ def read_text(stream: BinaryIO, name: str, encoding: str | None = None) -> str:
     try:
         if content.startswith(b"\x1f\x8b"):
             content = _read_limited(gzip.GzipFile(fileobj=io.BytesIO(content)), name)
-        encoding = encoding or _guess(content, name)
+        for signature, kind in _NOT_TEXT.items():
+            if re.match(signature, content):
+                raise ValueError(f"{name} is {kind}")
+        encoding = encoding or _encoding(content, name)
         text = content.decode(encoding)
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise ValueError(f"{name} is a damaged or incomplete gzip file ({error})") from error
@@ -79,7 +72,8 @@ def read_text(stream: BinaryIO, name: str, encoding: str | None = None) -> str:
         raise ValueError(
             f"{name}, line {line}: a NUL character. Remove it or, if this is not {encoding}, set `encoding`"
         )
-    return re.sub(r"\r\r\n|\r\n?", "\n", text.removeprefix("\ufeff").removesuffix("\x1a"))
+    text = text.replace("\ufeff", "").removesuffix("\x1a")  # files that were joined have several byte order marks
+    return re.sub(r"\r\r\n|\r\n?", "\n", text)
 
 
 def tidy(text: str) -> str:

@@ -1,13 +1,15 @@
-"""How sentences are laid out in a user's text: one a line, or as running prose."""
+"""How sentences are laid out in a user's text: one a line, as running prose, or a document a line."""
 
+import logging
 import re
 from dataclasses import dataclass
 
 from reorderlib.data.decoding import tidy
 from reorderlib.data.text import ends_sentence, split_sentences
 
-FORMATS = ("text", "csv", "json")
-LAYOUTS = ("lines", "prose")
+log = logging.getLogger(__name__)
+FORMATS = ("text", "markdown", "eos", "csv", "json")
+LAYOUTS = ("lines", "prose", "documents")
 MAX_CHARACTERS = 5_000_000  # per document
 
 
@@ -15,20 +17,24 @@ MAX_CHARACTERS = 5_000_000  # per document
 class Options:
     """What to set where a file is ambiguous. None means: tell from the file."""
 
-    format: str | None = None  # "text", "csv" (any delimiter) or "json" (JSON lines too)
+    format: str | None = None  # "csv" has any delimiter, "json" is JSON lines too, "eos" has <eos> between sentences
     encoding: str | None = None
-    layout: str | None = None  # "lines": a sentence a line; "prose": to be split into sentences
+    layout: str | None = None  # "lines": a sentence a line; "prose": to be split; "documents": prose, a document a line
     column: str | None = None  # the column or key with the text; "*": no header, and every cell is a sentence
     id_column: str | None = None  # "" numbers the documents instead
     delimiter: str | None = None
     language: str = "en"  # for splitting prose
+    quoting: str | None = None  # "csv": quotation marks enclose a table's cells; "none": they are text
 
     def __post_init__(self) -> None:
-        for name, choices in (("format", FORMATS), ("layout", LAYOUTS)):
+        for name, choices in (("format", FORMATS), ("layout", LAYOUTS), ("quoting", ("csv", "none"))):
             if getattr(self, name) not in (None, *choices):
                 raise ValueError(f"{name} must be one of {choices}, not {getattr(self, name)!r}")
         if self.delimiter is not None and len(self.delimiter) != 1:
             raise ValueError(f"the delimiter is a single character, not {self.delimiter!r}")
+        # The splitter would take any other name for English.
+        if not re.fullmatch(r"[a-z]{2,3}([-_]\w+)*|english", str(self.language).lower()):
+            raise ValueError(f"language is a code such as 'de' or 'fr', not {self.language!r}")
 
 
 def check_size(characters: int, where: str) -> None:
@@ -37,11 +43,19 @@ def check_size(characters: int, where: str) -> None:
         raise ValueError(f"{where}: a document of {characters:,} characters is over the limit of {MAX_CHARACTERS:,}")
 
 
+def _split(text: str, language: str) -> list[str]:
+    """The splitter's sentences, with the number that opens a line kept on its sentence."""
+    numbers, sentences = set(re.findall(r"^ *(\d+\.)[ \t]", text, re.MULTILINE)), list[str]()
+    for piece in split_sentences(text, re.split("[-_]", language.lower())[0]):
+        sentences.append(f"{sentences.pop()} {piece}" if sentences and sentences[-1] in numbers else piece)
+    return sentences
+
+
 def sentences_of(text: str, options: Options, where: str) -> list[str]:
     """The sentences of one document's text."""
     check_size(len(text), where)
     # Split before tidying: the splitter pairs quotation marks by their shapes.
-    pieces = text.split("\n") if options.layout == "lines" else split_sentences(text, options.language)
+    pieces = text.split("\n") if options.layout == "lines" else _split(text, options.language)
     return [sentence for sentence in map(tidy, pieces) if sentence]
 
 
@@ -56,16 +70,33 @@ def blocks(text: str) -> list[tuple[int, list[str]]]:
     return found
 
 
+def _crowded(lines: list[str], language: str) -> float:
+    """The share of the first lines that hold several sentences."""
+    return sum(len(_split(line, language)) > 1 for line in lines[:500]) / max(len(lines[:500]), 1)
+
+
 def detect(documents: list[tuple[int, list[str]]], name: str, language: str) -> str:
     """A file's layout. Raises where it could be either."""
     breaks = [(first + k, lines[k], lines[k + 1]) for first, lines in documents for k in range(len(lines) - 1)]
     if not breaks:
         return "prose"
-    sample = [line for _, line, _ in breaks[:500]]
-    crowded = sum(len(split_sentences(line, language)) > 1 for line in sample) / len(sample)
+    crowded = _crowded([line for _, line, _ in breaks], language)
     open_ended = [(number, line, after) for number, line, after in breaks if not ends_sentence(line)]
+    if len(documents) == 1 and crowded > 0.5 and not any(after[0].islower() for _, _, after in open_ended):
+        log.warning(
+            f"{name} has no blank line, so it is one document. If each line is one, set `layout` to 'documents'."
+        )
+    if not open_ended and crowded > 0.5:
+        return "prose"
     if not open_ended:
-        return "prose" if crowded > 0.5 else "lines"
+        if _crowded([lines[0] for _, lines in documents if len(lines) == 1], language) > 0.5:
+            raise ValueError(
+                f"{name}, line {breaks[0][0]}: here each sentence has a line, but other documents are paragraphs. "
+                "Set `layout` to 'prose' to split them, or to 'lines' if each line is a sentence"
+            )
+        if _crowded([line for _, lines in documents for line in lines], language):
+            log.warning(f"{name}: each line is read as one sentence, though some may hold more. See `layout`.")
+        return "lines"
     # Wrapping breaks a line only when the next word would not fit, and mostly in mid-sentence.
     width = sorted(len(line) for _, line, _ in breaks)[len(breaks) // 2]
     short = [entry for entry in open_ended if len(entry[1]) + len(entry[2].split()[0]) < 0.7 * width]
@@ -75,7 +106,8 @@ def detect(documents: list[tuple[int, list[str]]], name: str, language: str) -> 
     number, line, _ = (short or open_ended)[0]
     raise ValueError(
         f"{name}, line {number}: '...{line[-30:]}' does not end like a sentence, yet the file does not look wrapped. "
-        "Set `layout` to 'lines' if each line is a sentence, or to 'prose' if sentences run across lines"
+        "Set `layout` to 'lines' if each line is a sentence, to 'documents' if each is a document, "
+        "or to 'prose' if sentences run across lines"
     )
 
 

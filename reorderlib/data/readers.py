@@ -1,71 +1,30 @@
-"""Users' own files: plain text, CSV and TSV, JSON and JSON lines, or a folder of them."""
+"""Users' own files: plain text, Markdown, tables, JSON and JSON lines, or a folder of them."""
 
-import csv
 import dataclasses
-import io
-import itertools
 import json
 import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from reorderlib import permutations
-from reorderlib.data import decoding, layouts
+from reorderlib.data import decoding, delimited, fields, layouts, markdown
 from reorderlib.data.layouts import Options, key
+from reorderlib.data.text import ends_sentence
 from reorderlib.documents import Document
 
 log = logging.getLogger(__name__)
-_SUFFIXES = {".txt": "text", ".text": "text", ".md": "text", ".csv": "csv", ".tsv": "csv", ".tab": "csv"}
-_SUFFIXES |= {".json": "json", ".jsonl": "json", ".ndjson": "json"}
-_TEXT_KEYS = {"text", "sentences", "document", "story", "abstract", "body", "content", "plot"}
-_ID_KEYS = ("id", "storyid", "docid", "documentid")
-_HEADER_ROWS = 30  # how far down the header may be
+_SUFFIXES = {".txt": "text", ".text": "text", ".md": "markdown", ".markdown": "markdown"}
+_SUFFIXES |= {".csv": "csv", ".tsv": "csv", ".tab": "csv", ".json": "json", ".jsonl": "json", ".ndjson": "json"}
+_MARKUP = re.compile(r"\s*(\{\\rtf|<(!doctype|\?xml|html|head|body|div|p|h1)[ >])", re.IGNORECASE)
 #: A document as it was found: its line, its own id if it has one, and its sentences.
 Found = tuple[int, str | None, list[str]]
 
 
-def _text_fields(names: Iterable[str], options: Options) -> list[str]:
-    """The names that hold the text: `sentence1..N` in order, or else the candidates for one text field."""
-    if options.column:
-        return [name for name in names if key(name) == key(options.column)]
-    numbered = [(int(found[1]), name) for name in names if (found := re.fullmatch(r"sentence(\d+)", key(name)))]
-    return [name for _, name in sorted(numbered)] or [name for name in names if key(name) in _TEXT_KEYS]
-
-
-def _sentences(value: Any, options: Options, where: str) -> list[str]:
-    if isinstance(value, str):
-        return layouts.sentences_of(value, options, where)
-    if not (isinstance(value, list) and all(isinstance(item, str) for item in value)):
-        raise ValueError(f"{where}: expected a text or a list of sentences, but found {json.dumps(value)[:60]}")
-    layouts.check_size(sum(map(len, value)), where)
-    return [sentence for sentence in map(decoding.tidy, value) if sentence]
-
-
-def _from_fields(fields: dict[str, Any], options: Options, where: str) -> tuple[str | None, list[str]]:
-    """The id and the sentences in a table's row or a JSON object."""
-    by_key = {key(name): value for name, value in fields.items()}
-    if options.id_column and key(options.id_column) not in by_key:
-        raise ValueError(f"{where}: there is no id_column {options.id_column!r} among {list(fields)}")
-    id_keys = _ID_KEYS if options.id_column is None else [key(options.id_column)] if options.id_column else []
-    own_id = next((str(by_key[k]).strip() for k in id_keys if by_key.get(k) is not None), None)
-    if "shufsents" in by_key and "origsents" in by_key and not options.column:  # Re-BART's format
-        try:
-            gold = permutations.apply([int(slot) for slot in by_key["origsents"]], by_key["shufsents"])
-        except (TypeError, ValueError) as error:
-            raise ValueError(f"{where}: orig_sents must give each slot of shuf_sents once ({error})") from error
-        return own_id, _sentences(gold, options, where)
-    names = _text_fields(fields, options)
-    if names and not options.column and key(names[0]) not in _TEXT_KEYS:
-        return own_id, _sentences([fields[name] or "" for name in names], options, where)
-    if len(names) != 1:
-        raise ValueError(f"{where}: which of {names or list(fields)} holds the text? Set `column`")
-    return own_id, _sentences(fields[names[0]], options, where)
-
-
 def _plain(text: str, name: str, options: Options) -> Iterator[Found]:
     blocks = layouts.blocks(text)
+    if options.layout == "documents":
+        blocks = [(first + k, [line]) for first, lines in blocks for k, line in enumerate(lines)]
     for line, lines in blocks:
         layouts.check_size(sum(map(len, lines)), f"{name}, line {line}")
     options = dataclasses.replace(options, layout=options.layout or layouts.detect(blocks, name, options.language))
@@ -73,58 +32,14 @@ def _plain(text: str, name: str, options: Options) -> Iterator[Found]:
         yield line, None, layouts.sentences_of("\n".join(lines), options, f"{name}, line {line}")
 
 
-def _rows(text: str, delimiter: str, name: str) -> Iterator[tuple[int, list[str]]]:
-    """The rows that are not empty, each with the number of its first line."""
-    csv.field_size_limit(max(csv.field_size_limit(), layouts.MAX_CHARACTERS))
-    reader, line = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True, skipinitialspace=True), 1
-    try:
-        for row in reader:
-            if any(cell.strip() for cell in row):
-                yield line, row
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise ValueError(
-            f"{name}, line {line}: {error}. A cell with a quotation mark must be in quotes, with the mark doubled"
-        ) from error
+def _markdown(text: str, name: str, options: Options) -> Iterator[Found]:
+    return _plain(markdown.paragraphs(text, name), name, options)
 
 
-def _header(text: str, name: str, options: Options) -> tuple[str, int, list[str]]:
-    """The delimiter, and the header's line and cells: the first row that names the text, split the widest way."""
-    lines = list(itertools.islice(io.StringIO(text), _HEADER_ROWS))
-    for number, line in enumerate(lines, 1):
-        splits = [
-            (d, next(csv.reader([line], delimiter=d, skipinitialspace=True))) for d in options.delimiter or ",\t;|"
-        ]
-        if named := [(d, cells) for d, cells in splits if _text_fields(cells, options)]:
-            delimiter, cells = max(named, key=lambda split: len(split[1]))
-            if len(cells) == 1 and not options.delimiter and name.lower().removesuffix(".gz").endswith(".tsv"):
-                delimiter = "\t"
-            return delimiter, number, [cell.strip() for cell in cells]
-    wanted = repr(options.column) if options.column else "'text' or 'sentence1'"
-    raise ValueError(
-        f"{name}, line 1: found no header with a column {wanted}. Set `column` to the text's column, "
-        "or to '*' if there is no header and every cell is a sentence"
-    )
-
-
-def _table(text: str, name: str, options: Options) -> Iterator[Found]:
-    if options.column == "*":
-        delimiter = options.delimiter or next((d for d in "\t;" if d in text.partition("\n")[0]), ",")
-        for line, row in _rows(text, delimiter, name):
-            yield line, None, _sentences(row, options, f"{name}, line {line}")
-        return
-    delimiter, start, header = _header(text, name, options)
-    if len(names := _text_fields(header, options)) > len(set(map(key, names))):
-        raise ValueError(f"{name}, line {start}: two columns have the same name among {names}; rename one")
-    for line, row in _rows("\n" * start + "".join(text.split("\n", start)[start:]), delimiter, name):
-        if any(cell.strip() for cell in row[len(header) :]):
-            raise ValueError(
-                f"{name}, line {line}: {len(row)} cells under a header of {len(header)}. "
-                f"Put text that contains {delimiter!r} in quotes, or set `delimiter`"
-            )
-        if [cell.strip() for cell in row] != header:  # files that were joined repeat it
-            fields = dict(itertools.zip_longest(header, row[: len(header)], fillvalue=""))
-            yield line, *_from_fields(fields, options, f"{name}, line {line}")
+def _eos(text: str, name: str, options: Options) -> Iterator[Found]:
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            yield number, None, fields.sentences(line.split("<eos>"), options, f"{name}, line {number}")
 
 
 def json_values(text: str, name: str) -> Iterator[tuple[int, Any]]:
@@ -142,56 +57,96 @@ def json_values(text: str, name: str) -> Iterator[tuple[int, Any]]:
         line += text.count("\n", found.start(), position)
 
 
+def _is_prose(value: Any, options: Options, where: str) -> list[bool]:
+    """For a list of strings, whether each holds several sentences."""
+    strings = isinstance(value, list) and all(isinstance(item, str) for item in value)
+    return [len(fields.sentences(item, options, where)) > 1 for item in value] if strings else []
+
+
+def _unwrapped(whole: dict[str, Any], options: Options, where: str) -> Any:
+    """The documents in a file's only object: those under `documents` or `data`, or else the object itself."""
+    by_key = {key(name): value for name, value in whole.items()}
+    texts = [key(name) for name in fields.text_names(whole, options)]
+    inner = by_key.get("documents", by_key.get("data"))
+    several = [all(_is_prose(by_key[k], options, where) or [False]) for k in texts if k != "sentences"]
+    columns = isinstance(by_key.get("id"), list) or any(several)
+    if (columns and options.layout != "lines") or ("columns" in by_key and "data" in by_key):
+        raise ValueError(
+            f"{where}: this looks like a table stored by columns. {fields.AS_RECORDS}; "
+            "or, if its strings are the sentences of one document, set `layout` to 'lines'"
+        )
+    first = inner[0] if isinstance(inner, list) and inner else None
+    if texts and isinstance(first, dict) and fields.text_names(first, options):
+        log.warning(f"{where}: the documents in the list are read, and the {texts[0]!r} beside it is not.")
+        return inner
+    return whole if texts or inner is None else inner
+
+
 def _json(text: str, name: str, options: Options) -> Iterator[Found]:
     values = [(line, f"{name}, line {line}", value) for line, value in json_values(text, name)]
     if len(values) == 1:
         line, where, whole = values[0]
-        if isinstance(whole, dict) and not _text_fields(whole, options):
-            whole = next((value for k, value in whole.items() if key(k) in ("documents", "data")), whole)
-        strings = isinstance(whole, list) and whole and all(isinstance(item, str) for item in whole)
-        if strings and not options.layout:
-            several = [len(_sentences(item, options, where)) > 1 for item in whole]
-            if any(several) and not all(several):
-                raise ValueError(
-                    f"{where}: a list of strings can be one document's sentences (set `layout` to 'lines') "
-                    "or several documents (set it to 'prose')"
-                )
-            options = dataclasses.replace(options, layout="prose" if all(several) else "lines")
-        if isinstance(whole, list) and not (strings and options.layout == "lines"):
+        whole = _unwrapped(whole, options, where) if isinstance(whole, dict) else whole
+        several = _is_prose(whole, dataclasses.replace(options, layout=None), where)
+        if any(several) and not all(several) and not options.layout:
+            raise ValueError(
+                f"{where}: a list of strings can be one document's sentences (set `layout` to 'lines') "
+                "or several documents (set it to 'prose')"
+            )
+        is_one = several and (options.layout == "lines" if options.layout else not any(several))
+        if isinstance(whole, list) and not is_one:
             values = [(line, f"{name}, item {k}", item) for k, item in enumerate(whole, 1)]
+        else:
+            values = [(line, where, whole)]
     for line, where, value in values:
         if isinstance(value, dict):
-            yield line, *_from_fields(value, options, where)
+            fields.check_numbering([] if options.column else value, where)
+            yield line, *fields.document(value, options, where)
         else:
-            yield line, None, _sentences(value, options, where)
+            yield line, None, fields.sentences(value, options, where)
 
 
 def _format(name: str) -> str | None:
     return _SUFFIXES.get(Path(name.lower().removesuffix(".gz")).suffix)
 
 
-def _sniff(text: str, options: Options) -> str:
-    """The format of a text that has no telling file name, such as standard input."""
-    first = text.lstrip().partition("\n")[0]
-    if re.match(r'[\[{]\s*($|["\[{\]])', first):
+def _has_header(text: str, options: Options) -> bool:
+    """Whether the first line names a table's columns, and is no title or sentence that has such a word."""
+    first, _, rest = text.lstrip().partition("\n")
+    cells, marks = [cell.strip() for cell in re.split(r"[,;\t|]", first)], re.findall(r"[,;\t|]", first)
+    like_prose = ends_sentence(first) or (re.search("[,;|] ", first) and any(" " in cell for cell in cells))
+    return any(mark in rest for mark in marks) and not like_prose and bool(fields.text_names(cells, options))
+
+
+def _sniff(text: str, name: str, options: Options) -> str:
+    """The format that a file's name gives, unless its first line shows another. Standard input has only that line."""
+    named, first = _format(name), text.lstrip().partition("\n")[0]
+    if named in ("json", "markdown"):
+        return named
+    if _MARKUP.match(text):
+        raise ValueError(f"{name} is HTML, XML or RTF; save it as plain text, or set `format` to read the markup too")
+    if named != "csv" and re.match(r'[\[{]\s*($|["\[{\]])', first) and (not named or text.rstrip()[-1] in "]}"):
         return "json"
-    return "csv" if options.column or _text_fields(re.split(r"[,;\t|]", first), options) else "text"
+    if re.search(r"""[.!?"'] <eos> """, first) and "\t" not in first and not options.layout:
+        return "eos"
+    one_column = not named and (options.column or first.strip().lower() in ("text", "sentences", "sentence1"))
+    return "csv" if one_column or _has_header(text, options) else named or "text"
 
 
 def read_stream(stream: BinaryIO, name: str, options: Options = Options()) -> list[Document]:
     """The documents in an open file. Those with no id of their own are numbered from 1."""
-    text = decoding.read_text(stream, name, options.encoding)
-    reader = {"text": _plain, "csv": _table, "json": _json}[options.format or _format(name) or _sniff(text, options)]
-    documents, empty = dict[str, Document](), []
-    for line, own_id, sentences in reader(text, name, options) if text.strip() else ():
-        if (label := own_id or str(len(documents) + 1)) in documents:
+    if not (text := decoding.read_text(stream, name, options.encoding)).strip():
+        return []
+    readers = {"text": _plain, "markdown": _markdown, "eos": _eos, "csv": delimited.read, "json": _json}
+    found = list(readers[options.format or _sniff(text, name, options)](text, name, options))
+    documents, taken = dict[str, Document](), {own_id for _, own_id, _ in found}
+    for k, (line, own_id, sentences) in enumerate(found, 1):
+        if (label := own_id or (f"row {k}" if str(k) in taken else str(k))) in documents:
             raise ValueError(
                 f"{name}, line {line}: the id {label!r} occurs twice. Set `id_column` to another, or to ''"
             )
         documents[label] = Document(label, sentences)
-        if not sentences:
-            empty.append(line)
-    if empty:
+    if empty := [line for line, _, sentences in found if not sentences]:
         log.warning(f"{name}: {len(empty)} of {len(documents)} documents have no text, the first on line {empty[0]}.")
     return list(documents.values())
 

@@ -13,13 +13,14 @@ from reorderlib.documents import Document
 from reorderlib.lab import ordering, terminal, workspace
 
 _READING = {
-    "format": "text, csv or json (default: from the name or the content)",
+    "format": "text, markdown, eos, csv or json (default: from the name or the content)",
     "encoding": "such as cp1251 (default: UTF-8, UTF-16 or cp1252, as found)",
-    "layout": "lines (a sentence a line) or prose",
+    "layout": "lines (a sentence a line), prose, or documents (a document a line)",
     "column": "the column or key with the text; '*' if there is no header and every cell is a sentence",
     "id-column": "the column or key with the ids; '' to number the documents",
     "delimiter": "between the cells of a table",
-    "language": "for splitting prose into sentences (default: en)",
+    "quoting": "csv (quotation marks enclose cells) or none (they are text)",
+    "language": "a code such as de, for splitting prose into sentences (default: en)",
 }
 
 
