@@ -168,3 +168,27 @@ def test_the_linearizer_learns_a_toy_grammar_without_seeing_the_gold_order(tagge
     assert after.low > max(before.high, 60)
     if not noun_phrases:
         assert model([data.Tagged(random.Random(0).sample(s.words, len(s.words))) for s in test]) == model(test)
+
+
+def test_a_beam_too_wide_for_its_bag_is_refused_before_any_search(monkeypatch):
+    model, bag = lm.NgramLM.fit([["a", "b"]], 2), list(map(str, range(400)))
+    monkeypatch.setattr(words.compiled, "best_orders", None)
+    with pytest.raises(ValueError, match="400 words, beam_size can be at most 12500"):
+        words.order_words([["a"], bag], model, beam_size=20_000)
+    with pytest.raises(ValueError, match="at most 12500"):
+        next(words.beams(bag, model, beam_size=20_000))
+    assert len(list(words.beams(["a", "b"], model, beam_size=10**9))[-1]) == 2
+
+
+def test_an_interrupt_halts_the_compiled_searches(monkeypatch):
+    model, search, calls = lm.NgramLM.fit([["a", "b"]], 2), words.compiled.best_orders, []
+
+    def interrupted(*arguments):
+        calls.append(arguments)
+        assert search(*arguments) == [["a", "b"]]
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(words.compiled, "best_orders", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        words.order_words([["b", "a"]], model, beam_size=2)
+    assert search(*calls[0]) == []

@@ -77,7 +77,14 @@ def _make(beams: Beams, placed: int, moves: np.ndarray, after: np.ndarray) -> No
 
 @njit(cache=True)
 def _search(
-    lm: Automaton, order: int, start: int, items: answers.Items, counts: np.ndarray, whole_bag: float, width: int
+    lm: Automaton,
+    order: int,
+    start: int,
+    items: answers.Items,
+    counts: np.ndarray,
+    whole_bag: float,
+    width: int,
+    halt: np.ndarray,
 ) -> np.ndarray:
     """The items of the best order."""
     kinds, lengths = len(counts), items.bounds[1:] - items.bounds[:-1]
@@ -93,6 +100,8 @@ def _search(
     bucket, starts, best = np.empty((3, width * kinds + 2), np.uint32)
 
     for placed in range(1, total + 1):
+        if halt[0]:
+            return np.empty(0, np.int64)
         states, n = beams.row[(placed - 1) % ring, : size[placed - 1]], np.int64(0)
         while len(known.gain) < used + order * len(states):
             known = answers.doubled(known)
@@ -124,6 +133,7 @@ def _search_each(
     firsts: np.ndarray,
     whole_bags: np.ndarray,
     width: int,
+    halt: np.ndarray,
 ) -> np.ndarray:
     """The bags' best orders, one after the other. Bag b has the items from `firsts[b]` up to `firsts[b + 1]`."""
     found, n = np.empty(counts.sum(), np.int64), 0
@@ -131,20 +141,28 @@ def _search_each(
         first, stop = firsts[b], firsts[b + 1]
         if first < stop:
             own = answers.Items(items.words, items.bounds[first : stop + 1], items.costs[first:stop])
-            for k in _search(lm, order, start, own, counts[first:stop], whole_bags[b], width):
+            for k in _search(lm, order, start, own, counts[first:stop], whole_bags[b], width, halt):
                 found[n], n = first + k, n + 1
     return found
 
 
-def best_orders(bags: Sequence[dict[Item, int]], lm: NgramLM, beam_size: int, future_cost: bool) -> list[list[str]]:
-    """The best order found for each `search.multiset`. With one compiled call, threads seldom wait for Python."""
+def best_orders(
+    bags: Sequence[dict[Item, int]], lm: NgramLM, beam_size: int, future_cost: bool, halt: np.ndarray | None = None
+) -> list[list[str]]:
+    """The best order found for each `search.multiset`. With one compiled call, threads seldom wait for Python.
+
+    Another thread can set `halt[0]`. The search then ends at its next step, with no answers.
+    """
+    halt = np.zeros(1, bool) if halt is None else halt
     kinds, costs = [item for bag in bags for item in bag], [future_costs(bag, lm, future_cost) for bag in bags]
     words = np.array(lm.vocabulary.ids(word for item in kinds for word in item), np.int64)
     bounds, firsts = (np.array([0, *itertools.accumulate(map(len, runs))]) for runs in (kinds, bags))
     items = answers.Items(words, bounds, np.array([cost for each, _ in costs for cost in each], float))
     counts = np.array([count for bag in bags for count in bag.values()], np.int64)
     whole_bags = np.array([whole for _, whole in costs], float)
-    found = _search_each(lm.automaton, lm.order, lm.start(), items, counts, firsts, whole_bags, beam_size)
+    found = _search_each(lm.automaton, lm.order, lm.start(), items, counts, firsts, whole_bags, beam_size, halt)
+    if halt[0]:
+        return []
     placed = iter(found.tolist())
     return [[word for k in itertools.islice(placed, sum(bag.values())) for word in kinds[k]] for bag in bags]
 

@@ -5,6 +5,8 @@ from collections import Counter, deque
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
+
 from reorderlib.lm.incremental import IncrementalLM
 from reorderlib.lm.ngram import NgramLM
 from reorderlib.progress import track
@@ -29,6 +31,8 @@ def order_words(
     if not 1 <= beam_size <= MAX_BEAM:
         raise ValueError(f"beam_size must be between 1 and {MAX_BEAM}, not {beam_size}")
     multisets = [search.multiset(bag) for bag in bags]  # refuse a bad bag before any work is done
+    for items in multisets:
+        search.check_beam(items, beam_size)
     if type(lm) is not NgramLM:
         runs = (
             search.beams(Counter(items).elements(), lm, beam_size=beam_size, future_cost=future_cost)
@@ -36,8 +40,13 @@ def order_words(
         )
         return [list(deque(run, maxlen=1)[0][0].words) for run in runs]
 
+    halt = np.zeros(1, bool)
+
     def order_chunk(start: int) -> list[list[str]]:
-        return compiled.best_orders(multisets[start : start + CHUNK], lm, beam_size, future_cost)
+        return compiled.best_orders(multisets[start : start + CHUNK], lm, beam_size, future_cost, halt)
 
     with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
-        return [order for chunk in pool.map(order_chunk, range(0, len(multisets), CHUNK)) for order in chunk]
+        try:
+            return [order for chunk in pool.map(order_chunk, range(0, len(multisets), CHUNK)) for order in chunk]
+        finally:
+            halt[0] = True  # compiled code does not hear Ctrl-C

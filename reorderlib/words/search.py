@@ -2,6 +2,7 @@
 
 import heapq
 import itertools
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from reorderlib.lm.incremental import IncrementalLM, extend_by_runs, sentence_sc
 Bag = Iterable[str | Iterable[str]]
 Item = tuple[str, ...]
 MAX_WORDS = 500
+MAX_MOVES = 5_000_000  # beam size x words: a step holds about that many moves in memory
 MAX_EXHAUSTIVE = 8  # 40,320 orders
 
 
@@ -39,6 +41,13 @@ def multiset(bag: Bag) -> dict[Item, int]:
     return dict(sorted(counts.items()))
 
 
+def check_beam(items: dict[Item, int], beam_size: int) -> None:
+    """Refuse a beam that this bag could fill beyond the limit."""
+    size = sum(len(item) * count for item, count in items.items())
+    if min(beam_size, math.factorial(sum(items.values()))) * size > MAX_MOVES:
+        raise ValueError(f"for a bag of {size} words, beam_size can be at most {MAX_MOVES // size}, not {beam_size}")
+
+
 def future_costs(items: dict[Item, int], lm: IncrementalLM, future_cost: bool) -> tuple[list[float], float]:
     """Each item's unigram log-probability, and the whole bag's, in which an item counts as often as it occurs."""
     costs = [sum(map(lm.unigram, item)) if future_cost else 0.0 for item in items]
@@ -62,6 +71,7 @@ def beams(bag: Bag, lm: IncrementalLM, *, beam_size: int, future_cost: bool = Tr
     if beam_size < 1:
         raise ValueError(f"beam_size must be at least 1, not {beam_size}")
     counts = multiset(bag)
+    check_beam(counts, beam_size)
     items, (costs, whole_bag) = list(counts), future_costs(counts, lm, future_cost)
     beam = [Hypothesis(whole_bag, 0.0, (), tuple(counts.values()), lm.start())]
     waiting: list[list[tuple[float, float, Hypothesis, int, Any]]] = [[] for _ in range(MAX_WORDS + 1)]
