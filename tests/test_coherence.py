@@ -1,7 +1,9 @@
+import ast
 import collections
 import json
 import math
 import pickle
+from pathlib import Path
 
 import pytest
 import torch
@@ -9,7 +11,7 @@ import torch
 from reorderlib import coherence, data, metrics, stats, training
 from reorderlib.coherence import CoherenceModel, Objective, losses
 from reorderlib.coherence.objectives import Learner
-from reorderlib.lab import cli
+from reorderlib.lab import cli, profiles
 from reorderlib.training import Recipe
 
 FULL = Objective("full", n_negatives=2, n_ranked=6, mine_every=2, queue_size=7, momentum=0.9)
@@ -147,14 +149,21 @@ def test_a_training_document_that_shares_a_sentence_with_a_test_is_left_out():
     assert [document.sentences for document in coherence.unseen(documents, [*tested, ["..."]])] == documents[1:]
 
 
-def test_no_test_text_is_in_a_training_set(corpora):
-    tested = [text for pair in data.load_pairs("insted-wiki") for text in (pair.pos, pair.neg)]
-    tested += [document.sentences for split in ("dev", "test") for document in data.load("abc", split)]
-    known = {sentence for text in tested for sentence in text}
+def test_no_test_text_is_in_notebook_41s_training_sets(corpora):
+    [file] = Path(__file__).parents[1].glob("notebooks/41_*.ipynb")
+    cells = ("".join(cell["source"]) for cell in json.loads(file.read_bytes())["cells"] if cell["cell_type"] == "code")
+    [function] = [
+        node for cell in cells for node in ast.parse(cell).body if getattr(node, "name", "") == "training_passages"
+    ]
+    notebook = profiles.read_job(file).defaults | {"coherence": coherence, "data": data}
+    exec(ast.unparse(function), notebook)
     for corpus in ("abc", "wikipedia"):
-        passages = data.passages(data.load(corpus, "train"), 4, 6)
-        kept = coherence.unseen(passages, tested)
+        passages = data.passages(data.load(corpus, "train"), *notebook["lengths"])
+        leak = data.Pair("leak", passages[0].sentences, passages[-1].sentences)
+        pairs = [leak, *data.load_pairs("insted-wiki")]
+        kept = notebook["training_passages"](corpus, {"tests": list(enumerate(pairs))})
         assert len(kept) > 0.8 * len(passages)
+        known = {sentence for pair in pairs for sentence in pair.pos + pair.neg}
         assert known.isdisjoint(sentence for document in kept for sentence in document.sentences)
 
 

@@ -4,6 +4,7 @@ import math
 
 import pytest
 import torch
+import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -66,6 +67,18 @@ def test_the_released_loss_and_decoding_are_transformers_own(backbone, texts):
     inputs = torch.tensor([ids], device=model.backbone.device)
     labels = tokenizer("".join(f" {slot}" for slot in gold), return_tensors="pt").input_ids.to(inputs.device)
     torch.testing.assert_close(model.loss(batch).mean(), model.backbone(input_ids=inputs, labels=labels).loss)
+
+    model.fit([texts[0]], Recipe(30, 2, learning_rate=3e-3, precision="float32"))  # until it writes some slots
+    prefix, numerals = torch.tensor([model.prefix], device=inputs.device), model.marking(document).numerals
+    greedy = transformers.GenerationConfig(max_new_tokens=len(document) + 1, forced_eos_token_id=None)
+    model.backbone.generation_config = greedy
+    written = model.backbone.generate(inputs, decoder_input_ids=prefix, decoder_start_token_id=model.prefix[0])
+    tokens = itertools.takewhile(
+        lambda token: token != tokenizer.eos_token_id, written[0, len(model.prefix) :].tolist()
+    )
+    expected = [numerals.index(token) if token in numerals else -1 for token in tokens]
+    assert max(expected) >= 0
+    assert sentences.decode_freely(model, [document]) == [expected]
 
 
 @pytest.mark.parametrize(
