@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import nbformat
 import pandas as pd
@@ -33,6 +34,21 @@ def test_a_plan_has_what_is_needed_and_typed_overrides(workspace):
     assert [job.number for job in jobs] == ["01", "03", "04"]
     assert jobs[1].parameters == {"profile": "quick", "flag": False, "rate": 1e-4, "corpus": str(workspace / "my.txt")}
     assert "rate" not in jobs[2].parameters
+
+
+def test_the_file_for_notebook_50_does_not_retrain_its_models():
+    jobs = profiles.plan(Path(__file__).parents[1], "quick", ["50"], ["corpus=mine", "seed=3", "longest_test=5"])
+    given = {job.number: set(job.parameters) - {"profile"} for job in jobs}
+    assert given == {"10": set(), "40": {"longest_test"}, "50": {"corpus", "seed"}}
+
+
+def test_a_file_is_checked_with_its_reading_options(workspace, capsys):
+    write(workspace, "01_a", parameters=PARAMETERS + "\nreading = {}")
+    (workspace / "my.csv").write_text("letter\nWe hid.")
+    check = ["run", "--check", "--set", "corpus=my.csv", "--set"]
+    statuses = [cli.main([*check, f"reading={text}"]) for text in ("{column: letter}", "{}", "{colum: letter}")]
+    assert statuses == [0, 2, 2]
+    assert "'colum'" in capsys.readouterr().err
 
 
 def test_a_plan_leaves_out_a_notebook_whose_stored_records_suffice(workspace):

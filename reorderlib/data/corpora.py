@@ -95,9 +95,9 @@ def _is_treebank(name_or_path: str | Path) -> bool:
     return name_or_path not in CORPORA and any(Path(name_or_path).expanduser().rglob("*.[mM][rR][gG]"))
 
 
-def check(name_or_path: str | Path) -> None:
+def check(name_or_path: str | Path, **options: Any) -> None:
     """Fetch a corpus if need be, and raise what loading it would raise."""
-    (load_tagged if _is_treebank(name_or_path) else load)(name_or_path, limit=0)
+    (load_tagged if _is_treebank(name_or_path) else load)(name_or_path, limit=0, **options)
 
 
 def load_tagged(name_or_path: str | Path, split: str | None = None, *, limit: int | None = None) -> list[Tagged]:

@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import logging
 import os
 import shlex
 import sys
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from reorderlib import __version__
 from reorderlib.errors import Unavailable
-from reorderlib.lab import own_text, workspace
+from reorderlib.lab import own_text, terminal, workspace
 
 
 def _run(args: argparse.Namespace) -> int:
@@ -89,13 +90,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal's encoding may lack the user's script
+    if logging.lastResort:  # what prints the library's notices
+        logging.lastResort.setFormatter(terminal.Formatter())
     try:
         return int(args.command(args))
     except BrokenPipeError:  # as in `reorderlib order FILE | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (Unavailable, ValueError, OSError) as error:
-        print(f"reorderlib: {error}", file=sys.stderr)
+        print(terminal.printable(f"reorderlib: {error}"), file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("\nInterrupted. The same command goes on from the last checkpoint.", file=sys.stderr)

@@ -7,6 +7,7 @@ from pathlib import Path
 import nbformat
 
 from reorderlib import storage
+from reorderlib.lab import markup, workspace
 
 
 @dataclass(frozen=True)
@@ -26,20 +27,25 @@ class Section:
     title: str
     figures: list[Exhibit]
     tables: list[Exhibit]
+    folder: str = ""  # under figures/
 
 
-def sections(root: Path, profile: str) -> list[Section]:
-    """A section per notebook, in order; it is empty if the notebook has not run under this profile."""
+def sections(root: Path, profile: str, *, private: bool = False) -> list[Section]:
+    """A section per notebook, in order; it is empty if the notebook has not run under this profile.
+
+    With `private`, runs on a user's own files count too.
+    """
     found = []
     for path in sorted(root.glob("notebooks/[0-9][0-9]_*.ipynb")):
-        notebook, settings = nbformat.read(path, 4), root / "figures" / profile / f"{path.name[:2]}_settings.json"
+        folder = workspace.figures(root, profile, path.name[:2]) if private else root / "figures" / profile
+        notebook, settings = nbformat.read(path, 4), folder / f"{path.name[:2]}_settings.json"
         captions = json.loads(settings.read_text(encoding="utf-8"))["captions"] if settings.exists() else {}
         slides = notebook.metadata.get("reorderlib", {}).get("slides", {})
         exhibits = [Exhibit(file, caption, slides.get(Path(file).stem[3:], "")) for file, caption in captions.items()]
         opening = next((cell.source for cell in notebook.cells if cell.cell_type == "markdown"), "")
         title = opening.partition("\n")[0].removeprefix("# ") if opening.startswith("# ") else path.stem
         figures, tables = ([e for e in exhibits if e.file.endswith(suffix)] for suffix in (".png", ".md"))
-        found.append(Section(path.stem, title, figures, tables))
+        found.append(Section(path.stem, title, figures, tables, folder.name))
     return found
 
 
@@ -55,9 +61,9 @@ def readme(root: Path) -> str:
             parts.append(f"## [{section.title}](../notebooks/{section.notebook}.ipynb)")
         for figure in section.figures:
             place = f"In the talk: *{figure.slide}*." if figure.slide else "Not in the talks."
-            parts += [f"![{Path(figure.file).stem}](full/{figure.file})", f"{figure.caption} {place}"]
+            parts += [f"![{Path(figure.file).stem}](full/{figure.file})", f"{markup.inert(figure.caption)} {place}"]
         if section.tables:
-            parts.append("\n".join(f"- [{table.file}](full/{table.file}): {table.caption}" for table in section.tables))
+            parts.append("\n".join(f"- [{t.file}](full/{t.file}): {markup.inert(t.caption)}" for t in section.tables))
     return "\n\n".join(parts) + "\n"
 
 

@@ -19,7 +19,7 @@ from matplotlib.figure import Figure
 
 from reorderlib import __version__, packaged, progress, storage
 from reorderlib.errors import Unavailable
-from reorderlib.lab import conditions, plots, profiles, ranks, tables, workspace
+from reorderlib.lab import conditions, markup, plots, profiles, ranks, tables, terminal, workspace
 
 SCORE_COLUMNS = ["task", "dataset", "system", "metric", "value", "low", "high", "n"]
 
@@ -34,7 +34,7 @@ class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if (message := record.getMessage()) not in self.given:
             self.given.add(message)
-            print(f"Note: {message}")
+            print(terminal.printable(f"Note: {message}"))
 
 
 def _setup() -> dict[str, Any]:
@@ -48,7 +48,7 @@ def _setup() -> dict[str, Any]:
 
 def say(text: str) -> None:
     """Show a computed conclusion as prose."""
-    display(Markdown(text))
+    display(Markdown(markup.inert(text)))
 
 
 class Notebook:
@@ -61,6 +61,10 @@ class Notebook:
         defaults = {name: value for file in files for name, value in profiles.read_job(file).defaults.items()}
         self._parameters = {name: namespace[name] for name in defaults}
         self._check_profile(defaults)
+        if profiles.is_private(self._parameters):
+            self._keep_private()
+        if text := self._parameters.get("text"):
+            self._parameters["text"] = f"({len(text)} characters)"
         self._captions: dict[str, str] = {}
         self._scores = pd.DataFrame(columns=SCORE_COLUMNS)
         plots.use_style()
@@ -84,8 +88,18 @@ class Notebook:
                 raise ValueError(f"{problem} Going on would overwrite the results in figures/{self.profile}.")
             print(f"Note: {problem}")
 
+    def _keep_private(self) -> None:
+        """Paths and ids reach captions, figures and records, so all of them stay out of the committed folder."""
+        if self.folder.name == "full":
+            self.folder = self.folder.with_name(workspace.PRIVATE)
+            print(
+                f"Note: this run uses your own files, so it writes to figures/{workspace.PRIVATE}, which git ignores."
+            )
+
     def _write(self, action: Callable[[], None]) -> None:
         if ranks.rank() == 0:
+            if self.profile == "full":
+                workspace.mark_private(self.root, self.number, self.folder.name == workspace.PRIVATE)
             action()
             settings = {"parameters": self._parameters, "setup": _setup(), "captions": self._captions}
             text = json.dumps(settings, indent=1, default=str)
@@ -93,7 +107,7 @@ class Notebook:
         ranks.from_first(None)
 
     def _store(self, records: pd.DataFrame, name: str) -> None:
-        tables.write_records(records, workspace.records(self.root, self.profile, f"{self.number}_{name}"))
+        tables.write_records(records, workspace.records(self.root, self.folder.name, f"{self.number}_{name}"))
 
     def _source(self, stored: bool) -> str:
         if self.profile == "smoke":
@@ -113,7 +127,7 @@ class Notebook:
 
         self._write(save)
         plt.close(figure)
-        display(Image(filename=f"{stem}.png", alt=caption), Markdown(f"*{caption}*"))
+        display(Image(filename=f"{stem}.png", alt=caption), Markdown(f"*{markup.inert(caption)}*"))
 
     def table(self, table: pd.DataFrame, name: str, caption: str, *, stored: bool = False) -> None:
         """Save a table as CSV, Markdown and LaTeX, and show it."""
@@ -122,7 +136,7 @@ class Notebook:
         self._captions[f"{stem.name}.md"] = caption
         self._write(lambda: tables.write_table(table, stem, caption))
         shown = table.to_html(index=False, na_rep="", float_format="{:.4g}".format, border=0, classes="tex2jax_ignore")
-        display(Markdown(f"*{caption}*"), HTML(shown))
+        display(Markdown(f"*{markup.inert(caption)}*"), HTML(shown))
 
     def scores(self, summary: pd.DataFrame, **constants: str) -> None:
         """Add headline figures to `scores.csv`. Columns that `summary` lacks, such as `task`, come as keywords."""
@@ -143,7 +157,7 @@ class Notebook:
         """Show the ledger's rows for this notebook. Call it after the notebook's last `records`."""
         from reorderlib.lab import papers  # it loads SciPy's statistics, which many notebooks can do without
 
-        say(papers.markdown(papers.ledger(self.root, self.profile, self.number), self.profile))
+        display(Markdown(papers.markdown(papers.ledger(self.root, self.profile, self.number), self.profile)))
 
     def ledger(self, claims: pd.DataFrame) -> None:
         """Write `claims.csv`."""
@@ -184,9 +198,12 @@ class Notebook:
 
     def read(self, name: str, *, profile: str | None = None) -> pd.DataFrame:
         """Another notebook's records, such as "10_predictions"."""
-        profile = profile or self.profile
-        file = workspace.records(self.root, profile, name)
-        return tables.read_records(self._earlier(file, name.partition("_")[0], profile))
+        number = name.partition("_")[0]
+        folder = profile or workspace.figures(self.root, self.profile, number).name
+        if folder == workspace.PRIVATE:
+            self._keep_private()
+        file = workspace.records(self.root, folder, name)
+        return tables.read_records(self._earlier(file, number, profile or self.profile))
 
     def keep_model(self, folder: Path, name: str) -> None:
         """Put a saved model at `runs/<profile>/models/<name>`."""

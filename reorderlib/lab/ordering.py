@@ -32,7 +32,7 @@ def _own_model() -> Path | None:
         for profile, lesson in _LESSONS.items():
             folder, settings = (
                 root / "runs" / profile / "models/rebart",
-                root / "figures" / profile / "10_settings.json",
+                workspace.figures(root, profile, "10") / "10_settings.json",
             )
             parameters = json.loads(settings.read_text(encoding="utf-8"))["parameters"] if settings.exists() else {}
             if folder.exists() and parameters.get("corpus", "") != lesson:

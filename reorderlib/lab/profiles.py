@@ -12,6 +12,8 @@ from typing import Any
 
 import yaml
 
+from reorderlib.lab import workspace
+
 _CORPUS_PARAMETER = re.compile(r"(^|_)(corpus|corpora)$")
 _PAIRS_PARAMETER = re.compile(r"(^|_)pair_sets?$")
 _MODEL_PARAMETER = re.compile(r"(^|_)(backbone|model|encoder)s?$")
@@ -48,7 +50,7 @@ class Job:
     def is_stored(self, root: Path) -> bool:
         """Whether it has `reuse`, and its records in `figures/` were made with these very parameters."""
         values = self.defaults | self.parameters
-        file = root / "figures" / values["profile"] / f"{self.number}_settings.json"
+        file = workspace.figures(root, values["profile"], self.number) / f"{self.number}_settings.json"
         return bool(values.get("reuse")) and file.exists() and json.loads(file.read_bytes())["parameters"] == values
 
     def set(self, name: str, value: Any, where: str) -> None:
@@ -76,6 +78,14 @@ def _named(value: Any, pattern: re.Pattern[str], matched: bool = False) -> Itera
             yield from _named(inner, pattern, matched)
     elif matched and isinstance(value, str) and value:
         yield value
+
+
+def is_private(parameters: dict[str, Any]) -> bool:
+    """Whether parameters hold a user's text, or name a file or folder on this computer."""
+    strings = _named(parameters, re.compile(""))
+    paths = [text for text in strings if re.search(r"\w[./\\]|[./\\]\w", text)]
+    paths += _named(parameters, _CORPUS_PARAMETER)
+    return bool(parameters.get("text")) or any(os.path.exists(os.path.expanduser(path)) for path in paths)
 
 
 def _hint(name: str, known: Iterable[str]) -> str:
@@ -110,7 +120,9 @@ def read_job(path: Path) -> Job:
                     f"{path.name}: parameters are `name = literal`, not {ast.unparse(statement)}"
                 ) from error
     about = notebook.get("metadata", {}).get("reorderlib", {})
-    return Job(path, defaults, about.get("needs", []), about.get("minutes", {}), {}, about.get("records_suffice", False))
+    return Job(
+        path, defaults, about.get("needs", []), about.get("minutes", {}), {}, about.get("records_suffice", False)
+    )
 
 
 def read_profile(file: Path) -> dict[str, dict[str, Any]]:
@@ -149,7 +161,7 @@ def plan(root: Path, profile: str, numbers: Sequence[str] = (), overrides: Seque
     takers: dict[str, list[Job]] = {override: [] for override in overrides}
     for job in (job for job in reversed(jobs.values()) if job.number in wanted):
         for override, (number, name, text) in zip(overrides, changes, strict=True):
-            if find(number, "--set") is job if number else name in job.defaults:
+            if find(number, "--set") is job if number else job.number in _receivers(jobs, asked, name):
                 value = text if isinstance(job.defaults.get(name), str) else _yaml(text, f"--set {override}")
                 job.set(name, _absolute(value), f"--set {override}")
                 takers[override].append(job)
@@ -166,6 +178,13 @@ def plan(root: Path, profile: str, numbers: Sequence[str] = (), overrides: Seque
 
     asked |= {number for job in chosen if not job.records_suffice for number in job.needs}
     return [job for job in chosen if job.number in asked or not job.is_stored(root)]
+
+
+def _receivers(jobs: dict[str, Job], asked: set[str], name: str) -> set[str]:
+    """The notebooks that take a parameter. One that tests on a user's `text` keeps it from those that train for it."""
+    having = {number for number, job in jobs.items() if name in job.defaults}
+    only_tests = all("text" in jobs[number].defaults for number in asked)
+    return having & asked if only_tests and having & asked else having
 
 
 def _parse(override: str) -> tuple[str, ...]:

@@ -71,7 +71,7 @@ def _ledger(root: Path, profile: str) -> dict[str, Any]:
 
 def build(root: Path, profile: str) -> Path:
     """Write the report on everything that has run under a profile, and return its first page."""
-    folder, sections = root / "runs" / profile, gallery.sections(root, profile)
+    folder, sections = root / "runs" / profile, gallery.sections(root, profile, private=True)
     sections = [section for section in sections if (folder / f"{section.notebook}.ipynb").exists()]
     shared = {"profile": profile, "code_style": HtmlFormatter().get_style_defs(".highlight")}
     for section in sections:
@@ -82,7 +82,6 @@ def build(root: Path, profile: str) -> Path:
         title=f"reorderlib: profile {profile}",
         sections=sections,
         pages={section.notebook[:2]: quote(f"{section.notebook}.html") for section in sections},
-        figures=quote(f"../../figures/{profile}"),
         **_ledger(root, profile),
         **shared,
     )

@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import functools
 import json
 import os
 import subprocess
@@ -20,7 +21,7 @@ from rich.text import Text
 
 from reorderlib import data, pretrained, progress, storage
 from reorderlib.errors import Unavailable
-from reorderlib.lab import executed, exercises, gallery, report
+from reorderlib.lab import executed, exercises, gallery, report, terminal, workspace
 from reorderlib.lab.profiles import Job
 
 console = Console(markup=False, highlight=False, soft_wrap=True)
@@ -29,16 +30,19 @@ LOG_SECONDS = 30  # between progress lines, when the output is not a terminal
 
 def check_inputs(jobs: Sequence[Job]) -> None:
     """Fetch every corpus and model that the run names, and report all that are missing at once."""
-    wanted: dict[tuple[Callable[[str], object], str], None] = {}
-    finders: list[Callable[[str], object]] = [data.check, data.load_pairs, pretrained.locate]
+    wanted: dict[str, Callable[[], object]] = {}  # each distinct check once
     for job in jobs:
-        for find, names in zip(finders, job.inputs(), strict=True):
-            wanted |= dict.fromkeys((find, name) for name in names)
+        corpora, pair_sets, models = job.inputs()
+        for name in corpora:
+            reading = {} if name in data.CORPORA else (job.defaults | job.parameters).get("reading", {})
+            wanted[f"corpus {name} {reading}"] = functools.partial(data.check, name, **reading)
+        wanted |= {f"pairs {name}": functools.partial(data.load_pairs, name) for name in pair_sets}
+        wanted |= {f"model {name}": functools.partial(pretrained.locate, name) for name in models}
     problems = []
-    for find, name in wanted:
+    for check in wanted.values():
         try:
-            find(name)
-        except (Unavailable, ValueError) as error:
+            check()
+        except (Unavailable, ValueError, TypeError) as error:  # TypeError: `reading` has an unknown option
             problems.append(str(error))
     if problems:
         raise Unavailable("\n".join(dict.fromkeys(problems)))
@@ -147,8 +151,10 @@ def run(
         table.add_row(result["name"], result["status"], _clock(result["seconds"]))
     table.add_row("all", "", _clock(sum(result["seconds"] for result in results)))
     console.print(table, soft_wrap=False)
-    console.print(f"Figures and tables: {root / 'figures' / profile}\nExecuted notebooks and models: {folder}")
+    figures = dict.fromkeys(str(workspace.figures(root, profile, job.number)) for job in jobs)
+    console.print(f"Figures and tables: {' and '.join(figures)}\nExecuted notebooks and models: {folder}")
     console.print(f"Report: {index}")
     if problem:
-        print(f"{job.path.name} failed in {problem}\nSee {output} and {output.with_suffix('.log')}", file=sys.stderr)
+        print(terminal.printable(f"{job.path.name} failed in {problem}"), file=sys.stderr)
+        print(f"See {output} and {output.with_suffix('.log')}", file=sys.stderr)
     return not problem

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from reorderlib import storage
+from reorderlib.lab import markup
 
 RECORDS_FORMAT = 1
 
@@ -25,14 +26,30 @@ def to_csv(table: pd.DataFrame) -> str:
     return str(safe.to_csv(index=False, float_format="%.6g", lineterminator="\n"))
 
 
+def _to_markdown(table: pd.DataFrame) -> str:
+    plain = _texts(table, lambda text: re.sub(r"([\\|<>*`$&]|\](?=\())", r"\\\1", " ".join(text.split())))
+    cells = plain.astype(object).where(plain.notna(), None)
+    # tabulate would read the text "007" as a number.
+    texts = [k for k, (_, column) in enumerate(cells.items()) if any(isinstance(cell, str) for cell in column)]
+    for k in texts:
+        cells.iloc[:, k] = [f"{cell:.4g}" if isinstance(cell, float) else cell for cell in cells.iloc[:, k]]
+    return str(cells.to_markdown(index=False, floatfmt=".4g", disable_numparse=texts))
+
+
+def _to_latex(table: pd.DataFrame) -> str:
+    style = _texts(table, lambda text: " ".join(text.split())).style.hide()
+    latex = (
+        style.format(precision=3, escape="latex", na_rep="").format_index(escape="latex", axis=1).to_latex(hrules=True)
+    )
+    latex = latex.replace("<", r"\textless{}").replace(">", r"\textgreater{}").replace("|", r"\textbar{}")
+    return re.sub(r"^(?=[\[*])", "{}", latex, flags=re.MULTILINE)  # or the line break before would take it as an option
+
+
 def write_table(table: pd.DataFrame, stem: Path, caption: str) -> None:
     """Write `stem` as .csv, .md and .tex."""
-    plain = _texts(table, lambda text: re.sub(r"([\\|<>*`$&]|\](?=\())", r"\\\1", " ".join(text.split())))
-    latex = table.style.hide().format(precision=3, escape="latex", na_rep="").format_index(escape="latex", axis=1)
-    markdown = plain.astype(object).where(plain.notna(), None).to_markdown(index=False, floatfmt=".4g")
     storage.write_text(Path(f"{stem}.csv"), to_csv(table))
-    storage.write_text(Path(f"{stem}.md"), f"{caption}\n\n{markdown}\n")
-    storage.write_text(Path(f"{stem}.tex"), f"% {' '.join(caption.split())}\n{latex.to_latex(hrules=True)}")
+    storage.write_text(Path(f"{stem}.md"), f"{markup.inert(caption)}\n\n{_to_markdown(table)}\n")
+    storage.write_text(Path(f"{stem}.tex"), f"% {' '.join(caption.split())}\n{_to_latex(table)}")
 
 
 def with_intervals(summary: pd.DataFrame, rows: str | list[str], columns: str, digits: int = 3) -> pd.DataFrame:

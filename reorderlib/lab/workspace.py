@@ -10,6 +10,9 @@ from reorderlib.errors import Unavailable
 
 _PACKAGE = Path(__file__).parents[1]
 _TEMPLATE = ("notebooks", "figures/full/records")
+#: Where a notebook of the `full` profile writes when it works on a user's own text, since figures/full/ is committed.
+PRIVATE = "full-private"
+_IGNORED = ("/runs/", "/figures/*/", "!/figures/full/", ".ipynb_checkpoints/", "__pycache__/")
 
 
 def root(start: Path | None = None) -> Path:
@@ -26,6 +29,24 @@ def root(start: Path | None = None) -> Path:
 def records(root: Path, profile: str, name: str) -> Path:
     """Where records such as "10_predictions" are kept."""
     return root / "figures" / profile / "records" / f"{name}.parquet"
+
+
+def _private_mark(root: Path, number: str) -> Path:
+    return root / "runs/full" / f"{number}.private"
+
+
+def mark_private(root: Path, number: str, private: bool) -> None:
+    """Note where a notebook's latest `full` run wrote."""
+    if private:
+        storage.write_text(root / "figures" / PRIVATE / ".gitignore", "*\n")
+        storage.write_text(_private_mark(root, number), "")
+    else:
+        storage.remove(_private_mark(root, number))
+
+
+def figures(root: Path, profile: str, number: str) -> Path:
+    """The folder with the figures, settings and records of a notebook's latest run."""
+    return root / "figures" / (PRIVATE if profile == "full" and _private_mark(root, number).exists() else profile)
 
 
 def trained(name: str, notebook: str, profile: str | None) -> Path:
@@ -46,5 +67,19 @@ def init(target: Path) -> None:
     for part in _TEMPLATE:
         if (target / part).exists():
             raise FileExistsError(f"{target / part} already exists; choose another folder")
-    for part in _TEMPLATE:
-        shutil.copytree(source / part, target / part, ignore=shutil.ignore_patterns(".*", "__pycache__"))
+    try:
+        for part in _TEMPLATE:
+            with storage.replacing(target / part) as temporary:
+                shutil.copytree(source / part, temporary, ignore=shutil.ignore_patterns(".*", "__pycache__"))
+        _ignore_outputs(target / ".gitignore")
+    except OSError as error:
+        for part in _TEMPLATE:  # so that the command can be tried again
+            storage.remove(target / part)
+        cause = error.args[0][0][2] if isinstance(error, shutil.Error) else error  # it lists every file
+        raise OSError(f"could not write to {target}: {cause}") from error
+
+
+def _ignore_outputs(file: Path) -> None:
+    """Keep out of git what can hold a user's text: executed notebooks, models, and all figures but those of `full`."""
+    lines = file.read_text(encoding="utf-8").splitlines() if file.exists() else []
+    storage.write_text(file, "\n".join([*lines, *(line for line in _IGNORED if line not in lines), ""]))

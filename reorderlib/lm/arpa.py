@@ -56,7 +56,7 @@ def _numbers(fields: list[str], n: int) -> tuple[float, float]:
 
 def _sections(file: IO[str], path: Path) -> tuple[list[Section], list[int] | None]:
     sections: list[Section] = []
-    promised, counts, lines = [], None, enumerate(file, 1)
+    promised, counts, lines = list[int](), None, enumerate(file, 1)
     for _, line in lines:  # whatever stands before \data\ is a comment
         if line.strip("\ufeff \t\n") == "\\data\\":
             break
