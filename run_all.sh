@@ -34,6 +34,6 @@ fi
 case "${1:-}" in
   --setup) exec "$python" -m reorderlib fetch ;;
   --test) shift; exec "$python" -m pytest "$@" ;;
-  --lab) shift; "$python" -m reorderlib fetch || true; exec "$python" -m jupyterlab "$@" ;;
+  --lab) shift; "$python" -m reorderlib fetch || true; exec "$python" -m jupyterlab --LabApp.default_url=/lab/tree/notebooks/00_start_here.ipynb "$@" ;;
   *) here="$PWD"; cd "$caller"; exec "$python" -P -m reorderlib run --workspace "$here" "$@" ;;
 esac

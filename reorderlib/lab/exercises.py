@@ -2,9 +2,35 @@
 
 import math
 import re
+from numbers import Real
 from typing import Any
 
 CORRECT = "Correct."
+
+
+def _plain(value: Any) -> Any:
+    """Arrays, tensors, tuples and ranges as lists, and their numbers as Python's: the kind of container is no error."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    return [_plain(item) for item in value] if isinstance(value, list | tuple | range) else value
+
+
+def _equal(answer: Any, expected: Any) -> bool:
+    if isinstance(expected, str):
+        if not isinstance(answer, str):
+            raise TypeError("it should be text, between quotes")
+        return answer.strip().casefold() == expected.strip().casefold()
+    if isinstance(expected, Real):
+        if not isinstance(answer, Real):
+            raise TypeError("it should be one number, without quotes")
+        # Three decimals will do, unless the number is so small that they say little about it.
+        tolerance = min(1e-3, abs(float(expected)) / 10) or 1e-3
+        return math.isclose(answer, expected, abs_tol=tolerance)
+    if isinstance(expected, list):
+        if not isinstance(answer, list):
+            raise TypeError("it should be a list")
+        return len(answer) == len(expected) and all(map(_equal, answer, expected))
+    return bool(answer == expected)
 
 
 def check(answer: Any, expected: Any) -> None:
@@ -12,10 +38,14 @@ def check(answer: Any, expected: Any) -> None:
     if answer is None or answer is ...:
         print("Not answered yet.")
         return
-    if callable(expected):
-        right = expected(answer)
-    else:
-        right = math.isclose(answer, expected, abs_tol=1e-3) if isinstance(expected, float) else answer == expected
+    try:
+        if callable(expected):
+            right = bool(expected(answer.tolist() if hasattr(answer, "tolist") else answer))
+        else:
+            right = _equal(_plain(answer), _plain(expected))
+    except Exception as error:  # an answer can be anything, and can fail in any way
+        print(f"Not right yet: your answer does not fit the question ({type(error).__name__}: {error}).")
+        return
     print(CORRECT if right else "Not right yet. The solution is folded below.")
 
 

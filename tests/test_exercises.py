@@ -1,0 +1,43 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from reorderlib import lab, permutations
+
+RIGHT, WRONG, HINT = "Correct.", "Not right yet. The solution", "does not fit the question"
+
+
+def sorts(order):
+    return permutations.apply(order, ["c", "a", "b"]) == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected", "said"),
+    [
+        (..., 3, "Not answered"),
+        (np.array([2, 0, 1]), [2, 0, 1], RIGHT),
+        (pd.Series([2, 0, 1]), [2, 0, 1], RIGHT),
+        ((2, 0, 1), [2, 0, 1], RIGHT),
+        (range(3), [0, 1, 2], RIGHT),
+        ([2, 0], [2, 0, 1], WRONG),
+        ("2 0 1", [2, 0, 1], "a list"),
+        (np.array([1, 2, 0]), sorts, RIGHT),
+        ([0, 2, 1], sorts, WRONG),
+        ([2, 3, 1], sorts, HINT),
+        (["a", "b", "c"], sorts, HINT),
+        ("100.8", lambda hours: round(hours) == 101, HINT),
+        ("0.5", 0.5, "without quotes"),
+        (0.008, 1 / 120, RIGHT),
+        (0, 1 / 5040, WRONG),
+        (0.478, 0.4783, RIGHT),
+        (0.48, 0.4783, WRONG),
+        (np.float32(0), 0.0, RIGHT),
+        (900.0000001, 900, RIGHT),
+        (float("nan"), 900, WRONG),
+        (" Inconclusive", "inconclusive", RIGHT),
+        ("contradicted", "inconclusive", WRONG),
+    ],
+)
+def test_an_answer_is_right_or_gets_a_hint(answer, expected, said, capsys):
+    lab.check(answer, expected)
+    assert said in capsys.readouterr().out
