@@ -76,7 +76,7 @@ def test_a_paper_run_is_judged_on_its_own_records_and_a_quick_one_is_not(copy, m
     assert quick.ours == pytest.approx(-quick["ours (quick)"]) == -paper.ours
 
     said = []
-    monkeypatch.setattr(notebook, "say", said.append)
+    monkeypatch.setattr(notebook, "display", lambda shown: said.append(shown.data))
     job = json.loads(next(copy.glob("notebooks/31_*.ipynb")).read_text())
     namespace = {}
     exec("".join(job["cells"][1]["source"]), namespace)

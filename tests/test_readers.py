@@ -284,3 +284,11 @@ def test_a_language_is_a_code(load):
         assert load("a.txt", "Sie kam am 5. Juni. Er ging.", language=code) == [["Sie kam am 5. Juni.", "Er ging."]]
     with pytest.raises(ValueError, match="code such as 'de'"):
         load("a.txt", "Sie kam.", language="Deutsch")
+
+
+def test_eos_lines_may_open_with_a_single_sentence(load):
+    assert load("a.txt", "go .\nsit .\xa0<eos> stay .\n") == [["go ."], ["sit .", "stay ."]]
+
+
+def test_a_table_pasted_with_its_code_fence(load):
+    assert load("a.csv", "```csv\nsentence1,sentence2\nGo.,Sit.\n```\n") == [["Go.", "Sit."]]

@@ -67,6 +67,7 @@ def _header(text: str, name: str, delimiters: str, options: Options) -> tuple[st
 
 def read(text: str, name: str, options: Options) -> Iterator[tuple[int, str | None, list[str]]]:
     """Each row's line, id and sentences."""
+    text = text.rstrip("\n").removesuffix("\n```")  # it was pasted with its code fence
     is_tsv = name.lower().removesuffix(".gz").endswith((".tsv", ".tab"))
     if options.column == "*":
         first = text.lstrip().partition("\n")[0]

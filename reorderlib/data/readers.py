@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 _SUFFIXES = {".txt": "text", ".text": "text", ".md": "markdown", ".markdown": "markdown"}
 _SUFFIXES |= {".csv": "csv", ".tsv": "csv", ".tab": "csv", ".json": "json", ".jsonl": "json", ".ndjson": "json"}
 _MARKUP = re.compile(r"\s*(\{\\rtf|<(!doctype|\?xml|html|head|body|div|p|h1)[ >])", re.IGNORECASE)
+_EOS = re.compile(r"""[.!?"']\s<eos>[^\S\n]+\S""")  # between two sentences of a line
 #: A document as it was found: its line, its own id if it has one, and its sentences.
 Found = tuple[int, str | None, list[str]]
 
@@ -127,10 +128,12 @@ def _sniff(text: str, name: str, options: Options) -> str:
         raise ValueError(f"{name} is HTML, XML or RTF; save it as plain text, or set `format` to read the markup too")
     if named != "csv" and re.match(r'[\[{]\s*($|["\[{\]])', first) and (not named or text.rstrip()[-1] in "]}"):
         return "json"
-    if re.search(r"""[.!?"'] <eos> """, first) and "\t" not in first and not options.layout:
+    one_column = named != "text" and first.strip().lower() in ("text", "sentences", "sentence1")
+    if _has_header(text, options) or one_column:
+        return "csv"
+    if _EOS.search(first if named == "csv" else text[:2000]) and "\t" not in first and not options.layout:
         return "eos"
-    one_column = not named and (options.column or first.strip().lower() in ("text", "sentences", "sentence1"))
-    return "csv" if one_column or _has_header(text, options) else named or "text"
+    return named or ("csv" if options.column else "text")
 
 
 def read_stream(stream: BinaryIO, name: str, options: Options = Options()) -> list[Document]:
