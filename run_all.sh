@@ -22,6 +22,8 @@ build() {
   fi
 }
 
+case "$OSTYPE" in msys* | cygwin*) echo "On Windows use WSL, or pip and 'reorderlib run': see docs/profiles.md" >&2; exit 2 ;; esac
+
 active="${VIRTUAL_ENV:-${CONDA_PREFIX:-}}"
 if [ -n "$active" ] && [ "$active" != "$venv" ] && "$active/bin/python" -I -c 'import reorderlib' 2>/dev/null; then
   python="$active/bin/python"

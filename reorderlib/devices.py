@@ -1,6 +1,7 @@
 """Where models run, in what precision, and how work is shared between processes."""
 
 import os
+import shutil
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -15,14 +16,40 @@ R = TypeVar("R")
 PRECISIONS = ("auto", "float32", "bfloat16")
 
 
+def _is_set(variable: str) -> bool:
+    return os.environ.get(variable, "").lower() in ("1", "true")
+
+
+def kind() -> str:
+    """CUDA where it works, else the CPU. Apple's MPS is untested, so it is used only on request."""
+    if _is_set("ACCELERATE_USE_CPU"):
+        return "cpu"
+    if torch.cuda.is_available():
+        return "cuda"
+    alone = int(os.environ.get("WORLD_SIZE", "1")) == 1  # processes on MPS cannot form a group
+    return "mps" if _is_set("REORDERLIB_MPS") and torch.backends.mps.is_available() and alone else "cpu"
+
+
+def describe() -> str:
+    """The device and precision that models will use, and any GPU that they will not."""
+    said = f'Device: {kind()}, where precision "auto" is {resolve_precision("auto")}.'
+    if kind() != "cpu" or _is_set("ACCELERATE_USE_CPU"):
+        return said
+    if shutil.which("nvidia-smi"):
+        cause = "finds no usable GPU" if torch.version.cuda else "was built without CUDA"
+        return f"{said} NVIDIA's driver is installed, but this torch {cause}: see docs/profiles.md."
+    if torch.backends.mps.is_available():
+        return f"{said} Apple's GPU is untested; set REORDERLIB_MPS=1 to try it."
+    return said
+
+
 def processes() -> PartialState:
     """This process among those that Accelerate's launcher started. `ACCELERATE_USE_CPU=true` keeps off the GPU."""
-    accelerated = torch.cuda.is_available() or torch.backends.mps.is_available()
-    return PartialState(cpu=not accelerated or os.environ.get("ACCELERATE_USE_CPU", "").lower() in ("1", "true"))
+    return PartialState(cpu=kind() == "cpu")
 
 
 def device() -> torch.device:
-    """CUDA, else Apple's MPS, else the CPU."""
+    """This process's device, of that `kind`."""
     return torch.device(processes().device)
 
 
@@ -32,10 +59,10 @@ def resolve_precision(precision: str) -> str:
         raise ValueError(f"precision must be one of {PRECISIONS}, not {precision!r}")
     if precision != "auto":
         return precision
-    if device().type == "cuda":
+    if kind() == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = device().type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        native = kind() == "cpu" and torch.cpu._is_avx512_bf16_supported()
     return "bfloat16" if native else "float32"
 
 

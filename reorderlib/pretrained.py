@@ -12,9 +12,10 @@ from reorderlib import checks, packaged, progress, seeds, storage
 from reorderlib.errors import Unavailable
 
 log = logging.getLogger(__name__)
-_SMALL_FILES = ["config.json", "generation_config.json", "tokenizer*", "vocab*", "merges.txt", "spiece.model"]
+_SMALL_FILES = ["config.json", "generation_config.json", "tokenizer*", "vocab*", "merges.txt", "*.model", "*.codes"]
 _SMALL_FILES += ["special_tokens_map.json", "added_tokens.json", "sentencepiece*"]
 _WEIGHTS = ("model*.safetensors*", "pytorch_model*.bin*")
+_LIKE_ROBERTA = ("camembert", "data2vec-text", "ibert", "longformer", "luke", "mpnet", "xmod")
 ADAPTER_FILE = "adapter.json"
 
 
@@ -22,6 +23,13 @@ def adapter_record(folder: Path) -> dict[str, Any]:
     """What a saved adapter says of itself and its backbone. Empty for any other folder."""
     file = folder / ADAPTER_FILE
     return dict(json.loads(file.read_text(encoding="utf-8"))) if file.is_file() else {}
+
+
+def _has_weights(folder: Path, pattern: str) -> bool:
+    """Whether the weights are all there. A large model has an index, which lists its shards."""
+    files = list(folder.glob(pattern))
+    indexes = [json.loads(file.read_bytes()) for file in files if file.suffix == ".json"]
+    return bool(files) and all((folder / shard).exists() for index in indexes for shard in index["weight_map"].values())
 
 
 def locate(name: str | Path) -> Path:
@@ -48,9 +56,9 @@ def locate(name: str | Path) -> Path:
                 folder = Path(snapshot_download(str(name), allow_patterns=patterns, local_files_only=cached_only))
             except Exception as error:  # the hub's client raises many unrelated types
                 if not cached_only:
-                    problem = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
-                break
-            if any(folder.glob(weights)) and (folder / "config.json").is_file():
+                    problem = f"{type(error).__name__}: {' '.join(str(error).split())}"
+                continue
+            if _has_weights(folder, weights) and (folder / "config.json").is_file():
                 return folder
     raise Unavailable(f"the model {str(name)!r} is not a folder, is not cached and could not be fetched ({problem})")
 
@@ -84,12 +92,15 @@ def load_tokenizer(name: str | Path) -> Any:
     try:
         with quiet():
             tokenizer = AutoTokenizer.from_pretrained(folder)
-    except (OSError, TypeError, ValueError) as error:
+    except (ImportError, OSError, TypeError, ValueError) as error:
         if (folder / "tokenizer.json").exists():
             raise
+        if any(folder.glob("*.model")):
+            needs = "which takes `pip install sentencepiece protobuf`"
+            raise ValueError(f"{folder} has only a SentencePiece tokenizer, {needs} ({error})") from error
         raise ValueError(f"{folder} has no tokenizer.json, nor another usable tokenizer; restore it") from error
     # Without its files, transformers makes a tokenizer that knows no word, and says nothing.
-    if len(tokenizer) <= len(tokenizer.all_special_tokens) + 1:
+    if len(tokenizer) < getattr(load_config(folder), "vocab_size", 0) / 10:
         raise ValueError(f"{folder} has no tokenizer.json, nor another vocabulary; restore it")
     if ours and not (folder / "tokenizer_config.json").exists():
         raise ValueError(f"{folder / 'tokenizer_config.json'} is missing; restore it")
@@ -113,6 +124,8 @@ def load_model(
         )
     if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
         raise ValueError(f"{name} is not a trained {type(model).__name__}: {missing[0]} would be left random")
+    for p in model.parameters():  # a file from TensorFlow holds transposed weights, which fused Adam resumes wrongly
+        p.data = p.data.contiguous()
     weights = {key: p.detach() for key, p in model.named_parameters() if "pooler" not in key}  # it may be random
     # With no checksum to go by, a zeroed stretch of the file still shows: training leaves no matrix all zero.
     unchecked = ((folder := locate(name)) / storage.MODEL_FILE).exists() and not storage.checksums(folder)
@@ -127,7 +140,7 @@ def load_model(
 def max_length(config: Any, tokenizer: Any) -> int:
     """The most tokens that a model takes at once; huge if it has no limit."""
     positions = getattr(config, "max_position_embeddings", None) or -1
-    if "roberta" in config.model_type:  # its positions start after the padding index
+    if "roberta" in config.model_type or config.model_type in _LIKE_ROBERTA:  # positions start after the padding index
         positions -= config.pad_token_id + 1
     return int(positions if positions > 0 else min(tokenizer.model_max_length, 2**31))
 

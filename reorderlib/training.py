@@ -148,7 +148,8 @@ def train(
     if not len(examples):
         raise ValueError("there are no examples to train on")
     ddp = DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)
-    accelerator = Accelerator(cpu=devices.device().type == "cpu", kwargs_handlers=[ddp])
+    # The recipe sets the precision, whatever the user's `accelerate config` says.
+    accelerator = Accelerator(cpu=devices.device().type == "cpu", mixed_precision="no", kwargs_handlers=[ddp])
     if recipe.batch_size < (parts := recipe.accumulation * accelerator.num_processes):
         raise ValueError(f"a batch of {recipe.batch_size} cannot be split into {parts} parts (passes x processes)")
     network = accelerator.prepare(_Loss(model))

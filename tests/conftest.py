@@ -30,8 +30,8 @@ def texts():
 def corpora(monkeypatch):
     """Skips the test, instead of downloading, when a public corpus is not on this computer."""
 
-    def skip(url, *args):
-        pytest.skip(f"{url.rpartition('/')[2]} is not here: set REORDERLIB_DATA or run `reorderlib fetch NAME`")
+    def skip(self, name):
+        pytest.skip(f"{name} is not here: set REORDERLIB_DATA or run `reorderlib fetch NAME`")
 
     def own_download(*args, find=data.abstracts._own_download):
         try:
@@ -39,7 +39,7 @@ def corpora(monkeypatch):
         except Unavailable as error:
             pytest.skip(str(error))
 
-    monkeypatch.setattr(downloads.pooch, "retrieve", skip)
+    monkeypatch.setattr(downloads.pooch.Pooch, "fetch", skip)
     monkeypatch.setattr(data.abstracts, "_own_download", own_download)
 
 

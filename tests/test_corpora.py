@@ -180,6 +180,23 @@ def test_a_licensed_treebank_is_split_by_section(tmp_path):
         (tmp_path / section).mkdir()
         (tmp_path / section / f"wsj_{section}01.mrg").write_text(TREE * count)
     assert [len(data.load_tagged(tmp_path, split)) for split in ("train", "dev", "test")] == [3, 4, 5]
+    articles = {document.id: document.sentences for document in data.load(tmp_path, "train")}
+    sentence = "The cat of Ada didn't eat fish today."
+    assert articles == {"wsj_0201": [sentence] * 2, "wsj_2101": [sentence]}
+
+
+def test_awards_are_found_in_a_zip_of_zips_and_none_is_an_error(tmp_path, monkeypatch):
+    monkeypatch.setenv("REORDERLIB_DATA", str(tmp_path))
+    (tmp_path / "nsf").mkdir()
+    with zipfile.ZipFile(tmp_path / "nsf/download.zip", "w") as outer:
+        outer.writestr("notes.txt", "Nothing here.")
+    with pytest.raises(Unavailable, match="holds no award"):
+        data.load("nsf")
+    with zipfile.ZipFile(tmp_path / "inner", "w") as inner:
+        inner.writestr("a9000001.txt", "Abstract :\nThis award studies moss on old walls. It grows slowly.")
+    with zipfile.ZipFile(tmp_path / "nsf/download.zip", "a") as outer:
+        outer.write(tmp_path / "inner", "Part1.zip")
+    assert [(document.id, len(document)) for document in data.load("nsf")] == [("a9000001", 2)]
 
 
 def test_every_arxiv_file_is_read_and_a_snapshot_is_filtered(tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 # The papers' own models and settings, for a GPU. Not yet run: see docs/profiles.md.
-# The corpora are still the public ones; name your licensed copy with --set corpus=PATH.
+# The corpora are still the public ones; give a notebook your licensed Treebank with --set 40.corpus=PATH.
+# Notebook 32 cannot take it, since it needs dependency trees.
 "10":
   backbone: facebook/bart-large
   corpus: rocstories

@@ -1,6 +1,7 @@
 """The corpora of paper abstracts."""
 
 import gzip
+import io
 import json
 import re
 import tarfile
@@ -73,12 +74,19 @@ def _own_download(name: str, patterns: tuple[str, ...], what: str) -> list[Path]
     raise Unavailable(f"{name} needs your own download: put {what} in {cache_folder() / name}")
 
 
+def _unzipped(file: Path | io.BytesIO) -> Iterator[tuple[str, bytes]]:
+    """A zip's files, and those of the zips inside it."""
+    with zipfile.ZipFile(file) as archive:
+        for name in archive.namelist():
+            content = archive.read(name)
+            yield from _unzipped(io.BytesIO(content)) if name.endswith(".zip") else [(name, content)]
+
+
 def _members(file: Path) -> Iterator[tuple[str, bytes]]:
     if file.suffix == ".txt":
         yield file.name, file.read_bytes()
     elif file.suffix == ".zip":
-        with zipfile.ZipFile(file) as archive:
-            yield from ((name, archive.read(name)) for name in archive.namelist())
+        yield from _unzipped(file)
     else:
         with tarfile.open(file) as tar:
             yield from ((m.name, content.read()) for m in tar if m.isfile() and (content := tar.extractfile(m)))
@@ -103,6 +111,8 @@ def nsf(keep_giveaways: bool = False) -> Splits:
             clean = split_sentences(_without_giveaways(lines))
             if clean and clean[0].rstrip(".") != "Not Available":
                 documents.append((Document(Path(name).stem, clean), " ".join(lines)))
+    if not documents:
+        raise Unavailable(f"{file.parent} holds no award with an abstract; it should hold {what}")
     parts = deal(document for document, _ in documents)
     if keep_giveaways:  # the same awards in the same splits
         raw = {document.id: text for document, text in documents}
@@ -117,7 +127,7 @@ def _is_chosen(paper: dict[str, str]) -> bool:
 
 def arxiv() -> Splits:
     """Computer-science abstracts of 2019."""
-    what = "arXiv's metadata snapshot (JSON lines with `id` and `abstract`, gzipped or not)"
+    what = "arXiv's metadata snapshot (JSON lines with `id` and `abstract`, gzipped or not; unpack a zip)"
     documents = []
     for file in _own_download("arxiv", ("*.json", "*.jsonl", "*.gz"), what):
         with (gzip.open if file.suffix == ".gz" else open)(file, "rt", encoding="utf-8") as lines:

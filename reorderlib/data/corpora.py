@@ -78,6 +78,10 @@ def load(
         if options:
             raise TypeError(f"{', '.join(options)} applies to files, but {name_or_path!r} is a named corpus")
         return _select(CORPORA[name_or_path](), split, limit)
+    if _is_treebank(name_or_path) and not options:
+        articles = syntax.treebank_articles(Path(name_or_path).expanduser()).items()
+        parts = {part: [Document(key, [s.text for s in rows[key]]) for key in rows] for part, rows in articles}
+        return _select(parts, split, limit)
     documents = readers.read(existing_path(name_or_path, list(CORPORA)), Options(**options))
     return _select(splits.split(documents) if split else {"all": documents}, split, limit)
 
@@ -97,7 +101,7 @@ def _is_treebank(name_or_path: str | Path) -> bool:
 
 def check(name_or_path: str | Path, **options: Any) -> None:
     """Fetch a corpus if need be, and raise what loading it would raise."""
-    (load_tagged if _is_treebank(name_or_path) else load)(name_or_path, limit=0, **options)
+    load(name_or_path, limit=0, **options)
 
 
 def load_tagged(name_or_path: str | Path, split: str | None = None, *, limit: int | None = None) -> list[Tagged]:

@@ -21,6 +21,7 @@ from reorderlib.errors import Unavailable
 
 log = logging.getLogger(__name__)
 FILES: dict[str, dict[str, str]] = json.loads(Path(__file__).with_name("files.json").read_text(encoding="utf-8"))
+RETRIES = 2
 NLTK_CORPORA = ("abc", "brown", "conll2000", "dependency_treebank", "treebank")
 
 
@@ -53,9 +54,12 @@ def fetch(file: str) -> Path:
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{target}.lock"):
             pooch.get_logger().setLevel(logging.ERROR)
-            return Path(pooch.retrieve(url, FILES[file]["sha256"], target.name, target.parent))
+            checksums, urls = {target.name: FILES[file]["sha256"]}, {target.name: url}
+            return Path(pooch.Pooch(target.parent, "", checksums, urls, retry_if_failed=RETRIES).fetch(target.name))
     except (OSError, ValueError) as error:
         cause = "what arrived has the wrong checksum" if isinstance(error, ValueError) else type(error).__name__
+        if (response := getattr(error, "response", None)) is not None:
+            cause = f"HTTP status {response.status_code}, {response.reason}"
         raise DownloadFailed(f"{file} could not be downloaded ({cause}). Save {url} as {target}") from error
 
 

@@ -95,6 +95,12 @@ def ptb() -> dict[str, list[Tagged]]:
 
 
 def treebank(folder: Path) -> dict[str, list[Tagged]]:
+    """The sentences of `treebank_articles`."""
+    parts = treebank_articles(folder).items()
+    return {split: [sentence for article in articles.values() for sentence in article] for split, articles in parts}
+
+
+def treebank_articles(folder: Path) -> dict[str, dict[str, list[Tagged]]]:
     """The licensed Treebank's `wsj_SSNN.mrg` files, in the usual sections: 02-21, 22 and 23."""
     files = sorted(f for f in folder.rglob("*") if re.fullmatch(r"wsj_\d{4}\.mrg", f.name, re.IGNORECASE))
     parts = {}
@@ -102,5 +108,5 @@ def treebank(folder: Path) -> dict[str, list[Tagged]]:
         chosen = [file for file in files if int(file.name[4:6]) in sections]
         if not chosen:
             raise ValueError(f"{folder} has no {split} files: expected names like wsj_{sections[0]:02}00.mrg")
-        parts[split] = [trees.flatten(t) for f in chosen for t in trees.parse(f.read_text("latin-1"), str(f))]
+        parts[split] = {f.stem: list(map(trees.flatten, trees.parse(f.read_text("latin-1"), str(f)))) for f in chosen}
     return parts

@@ -5,6 +5,7 @@ import functools
 import inspect
 import json
 import logging
+import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -42,6 +43,12 @@ def _checksums(folder: Path) -> dict[str, str]:
     return {file.relative_to(folder).as_posix(): file_digest(file) for file in files}
 
 
+def _hardware() -> str | None:
+    """Where models run, if this notebook runs any."""
+    devices = sys.modules.get("reorderlib.devices")
+    return f"{devices.kind()} ({devices.resolve_precision('auto')})" if devices else None
+
+
 def _reuse(entry: Path) -> bool:
     """Whether the entry is there and whole. If so, its notices are given again."""
     if not entry.exists():
@@ -51,6 +58,8 @@ def _reuse(entry: Path) -> bool:
         if index["files"] == _checksums(entry):
             for notice in index["notices"]:
                 log.warning(notice)
+            if (then := index.get("hardware")) and (now := _hardware()) and then != now:
+                log.warning(f"Cached results from {then} are used on {now}. Delete runs/cache to compute them here.")
             return True
     log.warning(f"The cached result {entry.name} is damaged, and is computed again.")
     storage.remove(entry)
@@ -75,7 +84,8 @@ def _entry(name: str, key: str, compute: Callable[[Path], None]) -> Path:
             compute(mine)
         if first:
             storage.remove(work / CHECKPOINT)
-            storage.write_text(work / _INDEX, json.dumps({"files": _checksums(work), "notices": notices}))
+            index = {"files": _checksums(work), "notices": notices, "hardware": _hardware()}
+            storage.write_text(work / _INDEX, json.dumps(index))
             work.rename(entry)
         storage.remove(mine)
         return ranks.from_first(entry)

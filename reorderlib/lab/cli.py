@@ -15,22 +15,33 @@ from reorderlib.lab import own_text, terminal, workspace
 
 
 def _run(args: argparse.Namespace) -> int:
-    from reorderlib.lab import profiles, runner
+    from reorderlib.lab import preflight, profiles, runner
 
-    if args.publish and (args.profile != "quick" or args.set or args.solutions):
-        raise ValueError("--publish commits what Run All would show: profile quick, without --set or --solutions")
+    if args.publish and (args.profile != "quick" or args.set or args.solutions or args.name):
+        raise ValueError(
+            "--publish commits what Run All would show: profile quick, without --set, --name or --solutions"
+        )
     if args.processes < 1:
         raise ValueError(f"--processes must be at least 1, not {args.processes}")
     launch = shlex.split(args.launch)
     if args.processes > 1:  # despite its name, --multi_gpu is also what starts several CPU processes
         launch = ["--multi_gpu", f"--num_processes={args.processes}", *launch]
     root = workspace.root(args.workspace)
-    jobs = profiles.plan(root, args.profile, args.numbers, args.set)
+    jobs = profiles.plan(root, args.profile, args.numbers, args.set, args.name)
+    preflight.check_parameters(jobs, args.processes)
+    runner.check_devices(args.processes)
     if args.check:
         runner.check_inputs(jobs)
         print(f"Profile {args.profile} is ready to run.")
         return 0
     return 0 if runner.run(root, jobs, publish=args.publish, solutions=args.solutions, launch=launch) else 1
+
+
+def _compare(args: argparse.Namespace) -> int:
+    from reorderlib.lab import comparison
+
+    print(terminal.printable(comparison.report(workspace.root(args.workspace), args.a, args.b)))
+    return 0
 
 
 def _init(args: argparse.Namespace) -> int:
@@ -63,8 +74,9 @@ def parser() -> argparse.ArgumentParser:
     run.add_argument("numbers", nargs="*", metavar="NUMBER", help="these notebooks and what they need (default: all)")
     run.add_argument("--profile", default="quick", help="smoke, quick (default), full, paper, or a file of your own")
     run.add_argument(
-        "--set", action="append", default=[], metavar="[NN.]NAME=VALUE", help="override a parameter (YAML)"
+        "--set", action="append", default=[], metavar="[NN.]NAME[.KEY]=VALUE", help="override a parameter (YAML)"
     )
+    run.add_argument("--name", help="keep this run apart, in figures/NAME and runs/NAME")
     run.add_argument("--check", action="store_true", help="check parameters, fetch data and models, and stop")
     run.add_argument("--publish", action="store_true", help="write the outputs back into notebooks/")
     run.add_argument("--solutions", action="store_true", help="also run and check the exercises' solutions")
@@ -72,6 +84,12 @@ def parser() -> argparse.ArgumentParser:
     run.add_argument("--launch", default="", metavar="ARGS", help="further arguments for `accelerate launch`")
     run.add_argument("--workspace", type=Path, metavar="DIR", help="the folder with notebooks/ (default: this one)")
     run.set_defaults(command=_run)
+
+    compare = commands.add_parser("compare", help="show what differs between two runs, in settings and results")
+    compare.add_argument("a", metavar="A", help="a profile, or a run's --name")
+    compare.add_argument("b", metavar="B")
+    compare.add_argument("--workspace", type=Path, metavar="DIR", help="the folder with notebooks/ (default: this one)")
+    compare.set_defaults(command=_compare)
 
     init = commands.add_parser("init", help="copy the notebooks into a new folder")
     init.add_argument("folder", type=Path, metavar="DIR")

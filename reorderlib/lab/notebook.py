@@ -110,9 +110,11 @@ class Notebook:
         tables.write_records(records, workspace.records(self.root, self.folder.name, f"{self.number}_{name}"))
 
     def _source(self, stored: bool) -> str:
-        if self.profile == "smoke":
-            return "profile: smoke (tiny models on toy text; the numbers mean nothing)"
-        return f"profile: {self.profile}" + (", with stored records of the full run" if stored else "")
+        base = os.environ.get(profiles.PROFILE_VARIABLE, self.profile)
+        source = f"profile: {base}" + f", run {self.profile}" * (base != self.profile)
+        if base == "smoke":
+            return f"{source} (tiny models on toy text; the numbers mean nothing)"
+        return source + (", with stored records of the full run" if stored else "")
 
     def figure(self, figure: Figure, name: str, caption: str, *, stored: bool = False) -> None:
         """Stamp a figure with its profile, save it as PNG and PDF, and show it."""
@@ -190,7 +192,8 @@ class Notebook:
     def _earlier(self, path: Path, number: str, profile: str) -> Path:
         storage.recover(path.parent)
         if not path.exists():
-            command = f"reorderlib run --profile {profile} {number}"
+            base = os.environ.get(profiles.PROFILE_VARIABLE, profile) if profile == self.profile else profile
+            command = f"reorderlib run --profile {base}" + f" --name {profile}" * (base != profile) + f" {number}"
             if self._parameters.get("reuse") and path.suffix != ".parquet":  # or it would skip the training again
                 command += " --set reuse=false"
             raise Unavailable(f"{path.relative_to(self.root)} is missing: run notebook {number} first (`{command}`)")

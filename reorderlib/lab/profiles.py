@@ -14,6 +14,8 @@ import yaml
 
 from reorderlib.lab import workspace
 
+#: Tells a notebook of a named run which profile that run started from.
+PROFILE_VARIABLE = "REORDERLIB_PROFILE"
 _CORPUS_PARAMETER = re.compile(r"(^|_)(corpus|corpora)$")
 _PAIRS_PARAMETER = re.compile(r"(^|_)pair_sets?$")
 _MODEL_PARAMETER = re.compile(r"(^|_)(backbone|model|encoder)s?$")
@@ -36,6 +38,7 @@ class Job:
     minutes: dict[str, float]  # typical time by profile, for the estimate of what is left
     parameters: dict[str, Any]
     records_suffice: bool = False  # it can do with the stored records of the notebooks that it needs
+    profile: str = "quick"  # the parameter of this name is the run's name, which is where it writes
 
     @property
     def number(self) -> str:
@@ -47,11 +50,25 @@ class Job:
         names, stored = list(self.defaults), {**self.defaults, **self.parameters}.get("stored")
         return names[names.index("stored") + 1 :] if stored else []
 
+    @property
+    def values(self) -> dict[str, Any]:
+        """Every parameter, as the notebook will see it."""
+        return self.defaults | self.parameters
+
+    def last_values(self, root: Path) -> dict[str, Any]:
+        """The parameters of the results that it would replace. Empty if there are none."""
+        file = workspace.figures(root, self.values["profile"], self.number) / f"{self.number}_settings.json"
+        return dict(json.loads(file.read_bytes())["parameters"]) if file.exists() else {}
+
     def is_stored(self, root: Path) -> bool:
         """Whether it has `reuse`, and its records in `figures/` were made with these very parameters."""
-        values = self.defaults | self.parameters
-        file = workspace.figures(root, values["profile"], self.number) / f"{self.number}_settings.json"
-        return bool(values.get("reuse")) and file.exists() and json.loads(file.read_bytes())["parameters"] == values
+        return bool(self.values.get("reuse")) and self.last_values(root) == self.values
+
+    def set_key(self, name: str, keys: Sequence[str], value: Any, where: str) -> None:
+        """Set one key inside a parameter that is a mapping, and keep the rest. Only the last key may be new."""
+        if name not in self.defaults:
+            raise ValueError(f"{where}: {self.path.name} has no parameter {name!r}{_hint(name, self.defaults)}")
+        self.set(name, _with_key(self.values[name], keys, value, where), where)
 
     def set(self, name: str, value: Any, where: str) -> None:
         """Set a parameter, refusing a name that the notebook lacks or a value of another kind."""
@@ -67,6 +84,25 @@ class Job:
         """The corpora, the sets of pairs and the models that the parameters name."""
         values = {name: value for name, value in (self.defaults | self.parameters).items() if name not in self.idle}
         return tuple(list(_named(values, kind)) for kind in (_CORPUS_PARAMETER, _PAIRS_PARAMETER, _MODEL_PARAMETER))
+
+
+def _with_key(mapping: Any, keys: Sequence[str], value: Any, where: str) -> dict[str, Any]:
+    first, *rest = keys
+    if not isinstance(mapping, dict):
+        raise ValueError(f"{where}: {mapping!r} is no mapping, so it has no key {first!r}")
+    if rest and first not in mapping:
+        raise ValueError(f"{where}: there is no key {first!r}{_hint(first, mapping)}")
+    return mapping | {first: _with_key(mapping[first], rest, value, where) if rest else value}
+
+
+def changes(before: dict[str, Any], after: dict[str, Any]) -> Iterator[str]:
+    """What differs between two sets of parameters, each by the name that `--set` knows it by."""
+    for name in before | after:
+        old, new = before.get(name), after.get(name)
+        if isinstance(old, dict) and isinstance(new, dict):
+            yield from (f"{name}.{change}" for change in changes(old, new))
+        elif old != new and name != "profile":
+            yield f"{name}: {old!r} -> {new!r}"
 
 
 def _named(value: Any, pattern: re.Pattern[str], matched: bool = False) -> Iterator[str]:
@@ -131,45 +167,64 @@ def read_profile(file: Path) -> dict[str, dict[str, Any]]:
     return {str(number).zfill(2): parameters or {} for number, parameters in listed.items()}
 
 
-def plan(root: Path, profile: str, numbers: Sequence[str] = (), overrides: Sequence[str] = ()) -> list[Job]:
+def _find_profile(root: Path, profile: str, run_name: str | None) -> Path:
+    """A profile's file, by name or by path. Refuses a run that would write where something else belongs."""
+    files = {file.stem: file for file in (root / "notebooks/profiles").glob("*.yml")}
+    file = files.get(profile, Path(profile).expanduser())
+    if not file.is_file():
+        raise ValueError(f"there is no profile {profile!r}{_hint(profile, files)}")
+    if run_name is not None and not re.fullmatch(r"\w[\w.-]*", run_name):
+        raise ValueError(f"--name {run_name!r}: use letters, digits, dots, dashes and underscores")
+    own = run_name is None and file.stem in files and file.samefile(files[file.stem])
+    if not own and (run_name or file.stem).casefold() in map(str.casefold, [*files, "cache", workspace.PRIVATE]):
+        raise ValueError(f"the name {run_name or file.stem!r} is taken; give this run another with --name")
+    return file
+
+
+def plan(
+    root: Path, profile: str, numbers: Sequence[str] = (), overrides: Sequence[str] = (), run_name: str | None = None
+) -> list[Job]:
     """The notebooks asked for (all, if none is) and those that they need, in order.
 
     A needed notebook is left out if its records are stored, and nothing but its records is needed.
     An override is `name=value` for every notebook that has the parameter, or `10.name=value` for one.
+    `name.key=value` changes one key of a mapping.
     """
-    files = {file.stem: file for file in (root / "notebooks/profiles").glob("*.yml")}
-    if profile not in files:
-        raise ValueError(f"there is no profile {profile!r}{_hint(profile, files)}")
+    file = _find_profile(root, profile, run_name)
     jobs: dict[str, Job] = {}
     for job in map(read_job, sorted((root / "notebooks").glob("[0-9][0-9]_*.ipynb"))):
         if jobs.setdefault(job.number, job) is not job:
             raise ValueError(f"{job.path.name} and {jobs[job.number].path.name} have the same number; renumber one")
-        job.set("profile", profile, "every notebook needs it")
+        job.profile = file.stem
+        job.set("profile", run_name or file.stem, "every notebook needs it")
 
     def find(number: object, where: str) -> Job:
         if (key := str(number).zfill(2)) not in jobs:
             raise ValueError(f"{where}: there is no notebook {number}; there are {', '.join(jobs)}")
         return jobs[key]
 
-    for number, parameters in read_profile(files[profile]).items():
+    for number, parameters in read_profile(file).items():
         for name, value in parameters.items():
-            find(number, files[profile].name).set(name, value, files[profile].name)
+            find(number, file.name).set(name, value, file.name)
 
     asked = {find(number, "reorderlib run").number for number in numbers} or set(jobs)
     wanted = set(asked)
-    changes = [_parse(override) for override in overrides]
+    parsed = [_parse(override) for override in overrides]
     takers: dict[str, list[Job]] = {override: [] for override in overrides}
     for job in (job for job in reversed(jobs.values()) if job.number in wanted):
-        for override, (number, name, text) in zip(overrides, changes, strict=True):
+        for override, (number, name, keys, text) in zip(overrides, parsed, strict=True):
             if find(number, "--set") is job if number else job.number in _receivers(jobs, asked, name):
                 value = text if isinstance(job.defaults.get(name), str) else _yaml(text, f"--set {override}")
-                job.set(name, _absolute(value), f"--set {override}")
+                if keys:
+                    job.set_key(name, keys.split(".")[1:], _absolute(value), f"--set {override}")
+                else:
+                    job.set(name, _absolute(value), f"--set {override}")
                 takers[override].append(job)
         if not job.idle:  # stored records need no other notebook's models
             wanted |= {find(number, job.path.name).number for number in job.needs}
     chosen = [job for job in jobs.values() if job.number in wanted]
 
-    for override, (_, name, _) in zip(overrides, changes, strict=True):
+    for override, (_, name, *_) in zip(overrides, parsed, strict=True):
         if not takers[override]:
             known = {name for job in chosen for name in job.defaults}
             raise ValueError(f"--set {override}: no notebook of this run takes it{_hint(name, known)}")
@@ -188,8 +243,13 @@ def _receivers(jobs: dict[str, Job], asked: set[str], name: str) -> set[str]:
 
 
 def _parse(override: str) -> tuple[str, ...]:
-    if not (found := re.fullmatch(r"(?:(\d+)\.)?(\w+)=(.*)", override, re.DOTALL)) or found[2] == "profile":
-        raise ValueError(f"--set {override}: write name=value or 10.name=value; for a profile use --profile")
+    if (
+        not (found := re.fullmatch(r"(?:(\d+)\.)?(\w+)((?:\.[^.=]+)*)=(.*)", override, re.DOTALL))
+        or found[2] == "profile"
+    ):
+        raise ValueError(
+            f"--set {override}: write name=value, 10.name=value or name.key=value; for a profile use --profile"
+        )
     return found.groups()
 
 

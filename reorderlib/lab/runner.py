@@ -21,7 +21,7 @@ from rich.text import Text
 
 from reorderlib import data, pretrained, progress, storage
 from reorderlib.errors import Unavailable
-from reorderlib.lab import executed, exercises, gallery, report, terminal, workspace
+from reorderlib.lab import executed, exercises, gallery, profiles, report, terminal, workspace
 from reorderlib.lab.profiles import Job
 
 console = Console(markup=False, highlight=False, soft_wrap=True)
@@ -46,6 +46,26 @@ def check_inputs(jobs: Sequence[Job]) -> None:
             problems.append(str(error))
     if problems:
         raise Unavailable("\n".join(dict.fromkeys(problems)))
+
+
+def check_devices(processes: int) -> None:
+    """Say where models will run, and refuse more processes than there are GPUs."""
+    import torch
+
+    from reorderlib import devices
+
+    console.print(devices.describe())
+    if devices.kind() == "cuda" and processes > (gpus := torch.cuda.device_count()):
+        raise ValueError(f"--processes {processes} takes as many GPUs, and there are {gpus}")
+
+
+def _say_what_is_replaced(root: Path, jobs: Sequence[Job]) -> None:
+    for job in jobs:
+        before = job.last_values(root)
+        changes = [change for change in profiles.changes(before, job.values) if not change.startswith("text:")]
+        if before and changes:
+            said = f"This replaces notebook {job.number}'s results and models of {job.values['profile']}"
+            console.print(terminal.printable(f"{said} ({'; '.join(changes)}). With --name, both are kept."))
 
 
 def _clock(seconds: float) -> str:
@@ -87,6 +107,7 @@ def _execute(job: Job, output: Path, later: float, launch: Sequence[str], soluti
         launcher = ["-m", "accelerate.commands.launch", *launch] if launch else []
         command = [sys.executable, *launcher, "-m", "reorderlib.lab.execute", name]
         environment = {**os.environ, progress.STATUS_VARIABLE: str(scratch / "status.json")}
+        environment[profiles.PROFILE_VARIABLE] = job.profile
         for variable in filter(environment.get, ("REORDERLIB_DATA", "REORDERLIB_CACHE")):
             environment[variable] = str(
                 Path(environment[variable]).expanduser().resolve()
@@ -101,7 +122,7 @@ def _execute(job: Job, output: Path, later: float, launch: Sequence[str], soluti
             env=environment,
             start_new_session=True,
         ) as process:
-            expected = 60 * job.minutes.get(job.parameters["profile"], 0.2)
+            expected = 60 * job.minutes.get(job.profile, 0.2)
             _watch(process, job.path.stem, scratch / "status.json", expected, later)
         for saved in sorted(scratch.glob("process*/output.ipynb"))[:1]:
             notebook = nbformat.read(saved, as_version=4)
@@ -124,6 +145,7 @@ def run(
     folder.mkdir(parents=True, exist_ok=True)
     console.print(f"Profile {profile}: checking data and models for {' '.join(job.number for job in jobs)}")
     check_inputs(jobs)
+    _say_what_is_replaced(root, jobs)
     lock, results = FileLock(folder / "run.lock"), list[dict[str, Any]]()
     try:
         lock.acquire(timeout=0).lock.release()
@@ -132,7 +154,7 @@ def run(
     with lock:
         for k, job in enumerate(jobs):
             start, output = time.monotonic(), folder / job.path.name
-            later = sum(60 * other.minutes.get(profile, 0.2) for other in jobs[k + 1 :])
+            later = sum(60 * other.minutes.get(other.profile, 0.2) for other in jobs[k + 1 :])
             problem = _execute(job, output, later, launch, solutions)
             status, seconds = "failed" if problem else "ok", round(time.monotonic() - start, 1)
             results.append({"name": job.path.stem, "status": status, "seconds": seconds})

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 import torch
-from safetensors.torch import load_model, save_model
+from safetensors.torch import load_file, save_file
 from torch.nn import functional as F
 
 from reorderlib import devices, seeds, storage, training
@@ -17,6 +17,7 @@ from reorderlib.lm.kneser_ney import BEGIN
 from reorderlib.lm.vocabulary import Vocabulary
 
 TOKEN_BUDGET = 512
+_WEIGHTS_FILE = "model.safetensors"
 
 
 class LstmLM(training.Trainable):
@@ -115,12 +116,14 @@ class LstmLM(training.Trainable):
         """Write everything that `load` needs."""
         words = {"words": self.vocabulary.words, "counts": np.asarray(self.vocabulary.counts).tolist()}
         with storage.saving_model(folder, "LSTM", {**self.settings, **words}) as files:
-            save_model(self, str(files / "model.safetensors"))
+            # Copies, because on a GPU cuDNN packs the LSTM's weights into one buffer, which safetensors refuses.
+            save_file({name: p.detach().cpu().clone() for name, p in self.named_parameters()}, files / _WEIGHTS_FILE)
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
         """A model that `save` wrote."""
         settings = storage.model_settings(folder, "LSTM")
         model = cls(Vocabulary(settings.pop("words"), np.array(settings.pop("counts"))), **settings)
-        load_model(model, Path(folder).expanduser() / "model.safetensors")
+        weights = load_file(Path(folder).expanduser() / _WEIGHTS_FILE)
+        model.load_state_dict(weights | {"output.weight": weights["embedding.weight"]})  # one matrix, stored once
         return model

@@ -29,13 +29,14 @@ def cross_attention(model: ReBart, sentences: list[str]) -> Attention:
     if not sentences:
         raise ValueError("an empty document has no decoding steps to show")
     marked, [order] = model.marking(sentences), model([sentences])
-    before = model.backbone.config._attn_implementation
-    model.backbone.set_attn_implementation("eager")  # the fused kernels never form the weights
+    decoder = model.backbone.get_decoder()  # T5's has a configuration of its own
+    before = decoder.config._attn_implementation
+    decoder.set_attn_implementation("eager")  # the fused kernels never form the weights
     try:
         orders = torch.tensor([order], device=model.backbone.device)
         layers = model.follow(model.encode([marked]), orders, output_attentions=True).cross_attentions
     finally:
-        model.backbone.set_attn_implementation(before)
+        decoder.set_attn_implementation(before)
     weights = torch.cat(layers)[:, :, len(model.prefix) - 1 : -1].float().cpu().numpy()
     return Attention(weights, order, model.marking.spell(marked.ids), marked.slots, marked.marker_positions)
 
