@@ -63,8 +63,8 @@ class Notebook:
         self._check_profile(defaults)
         if profiles.is_private(self._parameters):
             self._keep_private()
-        if text := self._parameters.get("text"):
-            self._parameters["text"] = f"({len(text)} characters)"
+        for name in filter(self._parameters.get, profiles.PASTED):
+            self._parameters[name] = f"({len(self._parameters[name])} characters)"
         self._captions: dict[str, str] = {}
         self._scores = pd.DataFrame(columns=SCORE_COLUMNS)
         plots.use_style()

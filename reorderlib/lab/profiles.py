@@ -16,6 +16,7 @@ from reorderlib.lab import workspace
 
 #: Tells a notebook of a named run which profile that run started from.
 PROFILE_VARIABLE = "REORDERLIB_PROFILE"
+PASTED = ("text", "out_of_order")  # parameters that hold a user's text
 _CORPUS_PARAMETER = re.compile(r"(^|_)(corpus|corpora)$")
 _PAIRS_PARAMETER = re.compile(r"(^|_)pair_sets?$")
 _MODEL_PARAMETER = re.compile(r"(^|_)(backbone|model|encoder)s?$")
@@ -121,7 +122,7 @@ def is_private(parameters: dict[str, Any]) -> bool:
     strings = _named(parameters, re.compile(""))
     paths = [text for text in strings if re.search(r"\w[./\\]|[./\\]\w", text)]
     paths += _named(parameters, _CORPUS_PARAMETER)
-    return bool(parameters.get("text")) or any(os.path.exists(os.path.expanduser(path)) for path in paths)
+    return any(map(parameters.get, PASTED)) or any(os.path.exists(os.path.expanduser(path)) for path in paths)
 
 
 def _hint(name: str, known: Iterable[str]) -> str:

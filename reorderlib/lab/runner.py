@@ -34,7 +34,8 @@ def check_inputs(jobs: Sequence[Job]) -> None:
     for job in jobs:
         corpora, pair_sets, models = job.inputs()
         for name in corpora:
-            reading = {} if name in data.CORPORA else (job.defaults | job.parameters).get("reading", {})
+            layout = {"layout": job.values["layout"]} if job.values.get("layout") else {}
+            reading = {} if name in data.CORPORA else job.values.get("reading", {}) | layout
             wanted[f"corpus {name} {reading}"] = functools.partial(data.check, name, **reading)
         wanted |= {f"pairs {name}": functools.partial(data.load_pairs, name) for name in pair_sets}
         wanted |= {f"model {name}": functools.partial(pretrained.locate, name) for name in models}
@@ -60,9 +61,10 @@ def check_devices(processes: int) -> None:
 
 
 def _say_what_is_replaced(root: Path, jobs: Sequence[Job]) -> None:
+    pasted = tuple(f"{name}:" for name in profiles.PASTED)  # the settings keep only their length
     for job in jobs:
         before = job.last_values(root)
-        changes = [change for change in profiles.changes(before, job.values) if not change.startswith("text:")]
+        changes = [change for change in profiles.changes(before, job.values) if not change.startswith(pasted)]
         if before and changes:
             said = f"This replaces notebook {job.number}'s results and models of {job.values['profile']}"
             console.print(terminal.printable(f"{said} ({'; '.join(changes)}). With --name, both are kept."))
