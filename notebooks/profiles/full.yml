@@ -8,7 +8,8 @@
   settings:
     marker: &large {frozen_layers: 4, adapter_rank: 8}
     pointer: *large
-  recipes: {}
+  recipes:  # a fifth of the marker head's documents
+    pointer: {steps: 100, batch_size: 8, learning_rate: 4e-4, evaluations: 4}
   n_dev: 200
   n_test: 2000
   beam_size: 1  # as in the paper
