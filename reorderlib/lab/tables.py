@@ -1,13 +1,17 @@
 """Tables and per-example records on disk. Text in a cell stays text in every format."""
 
+import html
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from reorderlib import storage
-from reorderlib.lab import markup
+from reorderlib.lab import markup, table_latex, terminal
+from reorderlib.lab.table_layout import Cell, Layout
+from reorderlib.lab.table_layout import arrange as arrange
 
 RECORDS_FORMAT = 1
 
@@ -26,30 +30,47 @@ def to_csv(table: pd.DataFrame) -> str:
     return str(safe.to_csv(index=False, float_format="%.6g", lineterminator="\n"))
 
 
-def _to_markdown(table: pd.DataFrame) -> str:
-    plain = _texts(table, lambda text: re.sub(r"([\\|<>*`$&]|\](?=\())", r"\\\1", " ".join(text.split())))
-    cells = plain.astype(object).where(plain.notna(), None)
-    # tabulate would read the text "007" as a number.
-    texts = [k for k, (_, column) in enumerate(cells.items()) if any(isinstance(cell, str) for cell in column)]
-    for k in texts:
-        cells.iloc[:, k] = [f"{cell:.4g}" if isinstance(cell, float) else cell for cell in cells.iloc[:, k]]
-    return str(cells.to_markdown(index=False, floatfmt=".4g", disable_numparse=texts))
+def _shown(layout: Layout, escape: Callable[[str], str], bold: str, italic: str) -> pd.DataFrame:
+    """Every cell as marked-up text. `bold` and `italic` are templates, such as "<b>{}</b>"."""
+
+    def mark(cell: Cell, is_published: bool) -> str:
+        text = bold.format(cell.text) if cell.is_best else escape(cell.text)
+        text = f"{text} {cell.interval}".strip()
+        return italic.format(text) if text and is_published else text
+
+    rows = [[mark(column.cells[k], flag) for column in layout.columns] for k, flag in enumerate(layout.published)]
+    return pd.DataFrame(rows, columns=[escape(column.heading) for column in layout.columns])
 
 
-def _to_latex(table: pd.DataFrame) -> str:
-    style = _texts(table, lambda text: " ".join(text.split())).style.hide()
-    latex = (
-        style.format(precision=3, escape="latex", na_rep="").format_index(escape="latex", axis=1).to_latex(hrules=True)
-    )
-    latex = latex.replace("<", r"\textless{}").replace(">", r"\textgreater{}").replace("|", r"\textbar{}")
-    return re.sub(r"^(?=[\[*])", "{}", latex, flags=re.MULTILINE)  # or the line break before would take it as an option
+def _escape_markdown(text: str) -> str:
+    # An underscore inside a word starts no emphasis, and reads better without a backslash.
+    return re.sub(r"([\\|<>*`$&~]|\](?=\()|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", text)
 
 
-def write_table(table: pd.DataFrame, stem: Path, caption: str) -> None:
-    """Write `stem` as .csv, .md and .tex."""
+def _to_markdown(layout: Layout) -> str:
+    shown = _shown(layout, _escape_markdown, bold="**{}**", italic="*{}*")
+    # A value comes before its interval, and some values have none, so those columns line up on the left.
+    sides = ["right" if column.is_numeric and not column.has_intervals else "left" for column in layout.columns]
+    return str(shown.to_markdown(index=False, disable_numparse=True, colalign=sides if len(shown) else None))
+
+
+def to_html(layout: Layout) -> str:
+    """The table as a notebook shows it."""
+    shown = _shown(layout, lambda text: html.escape(text, quote=False), bold="<b>{}</b>", italic="<i>{}</i>")
+    return str(shown.to_html(index=False, escape=False, border=0, classes="tex2jax_ignore"))
+
+
+def write_table(table: pd.DataFrame, stem: Path | str, caption: str, **emphasis: Any) -> None:
+    """Write `stem` as .csv, .md and .tex. For `best`, `lowest`, `within` and `published`, see `table_layout.arrange`.
+
+    The CSV is for programs, so it keeps the columns' own names and has no emphasis.
+    """
+    layout = arrange(table, **emphasis)
+    caption = layout.explain(caption)
+    comment = f"% {terminal.printable(' '.join(caption.split()))}\n% Needs \\usepackage{{booktabs}}"
     storage.write_text(Path(f"{stem}.csv"), to_csv(table))
-    storage.write_text(Path(f"{stem}.md"), f"{markup.inert(caption)}\n\n{_to_markdown(table)}\n")
-    storage.write_text(Path(f"{stem}.tex"), f"% {' '.join(caption.split())}\n{_to_latex(table)}")
+    storage.write_text(Path(f"{stem}.md"), f"{markup.inert(caption)}\n\n{_to_markdown(layout)}\n")
+    storage.write_text(Path(f"{stem}.tex"), f"{comment}\n{table_latex.render(layout)}")
 
 
 def with_intervals(summary: pd.DataFrame, rows: str | list[str], columns: str, digits: int = 3) -> pd.DataFrame:
