@@ -152,9 +152,8 @@ def test_a_training_document_that_shares_a_sentence_with_a_test_is_left_out():
 def test_no_test_text_is_in_notebook_41s_training_sets(corpora):
     [file] = Path(__file__).parents[1].glob("notebooks/41_*.ipynb")
     cells = ("".join(cell["source"]) for cell in json.loads(file.read_bytes())["cells"] if cell["cell_type"] == "code")
-    [function] = [
-        node for cell in cells for node in ast.parse(cell).body if getattr(node, "name", "") == "training_passages"
-    ]
+    [cell] = [cell for cell in cells if "def training_passages" in cell]
+    [function] = [node for node in ast.parse(cell).body if getattr(node, "name", "") == "training_passages"]
     notebook = profiles.read_job(file).defaults | {"coherence": coherence, "data": data}
     exec(ast.unparse(function), notebook)
     for corpus in ("abc", "wikipedia"):

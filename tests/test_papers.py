@@ -13,7 +13,7 @@ import pytest
 
 from reorderlib import lab, metrics, permutations
 from reorderlib.errors import Unavailable
-from reorderlib.lab import claims, notebook, overview, papers, tables, workspace
+from reorderlib.lab import claims, notebook, overview, papers, profiles, tables, workspace
 
 ROOT = Path(__file__).parents[1]
 PAPERS = papers.load(ROOT)
@@ -77,10 +77,7 @@ def test_a_paper_run_is_judged_on_its_own_records_and_a_quick_one_is_not(copy, m
 
     said = []
     monkeypatch.setattr(notebook, "display", lambda shown: said.append(shown.data))
-    job = json.loads(next(copy.glob("notebooks/31_*.ipynb")).read_text())
-    namespace = {}
-    exec("".join(job["cells"][1]["source"]), namespace)
-    lab.Notebook("31", namespace).claims()
+    lab.Notebook("31", profiles.read_job(next(copy.glob("notebooks/31_*.ipynb"))).defaults).claims()
     assert f"*{quick.claim}*: **reproduced**. Rule: {quick.rule}. Ours: {papers.estimate(quick)}" in said[0].replace(
         "\\", ""
     )

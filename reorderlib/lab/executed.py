@@ -8,6 +8,12 @@ from typing import Any
 from reorderlib.lab import exercises
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
+SETUP_TAG = "setup"
+
+
+def is_setup(cell: Any) -> bool:
+    """Whether this is one of the cells that `setup_cells` writes into every notebook."""
+    return SETUP_TAG in cell.metadata.get("tags", [])
 
 
 def _code_cells(notebook: Any) -> list[Any]:
@@ -45,8 +51,9 @@ def failure(notebook: Any, solutions: bool = False) -> str | None:
 
 
 def code_digest(notebook: Any) -> str:
-    """Changes whenever a code cell does."""
-    return hashlib.sha256("\0".join(cell.source for cell in _code_cells(notebook)).encode()).hexdigest()[:16]
+    """Changes whenever a code cell does, but for the set-up cell, on which no output depends."""
+    sources = (cell.source for cell in _code_cells(notebook) if not is_setup(cell))
+    return hashlib.sha256("\0".join(sources).encode()).hexdigest()[:16]
 
 
 def still(outputs: list[Any]) -> list[Any]:
