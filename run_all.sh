@@ -18,7 +18,7 @@ build() {
   else
     python3 -c 'import sys; sys.exit(sys.version_info < (3, 11) and "reorderlib needs Python 3.11 or newer, or micromamba")'
     [ -x "$venv/bin/python" ] || python3 -m venv "$venv"
-    "$venv/bin/python" -m pip install --quiet --editable '.[test]'
+    "$venv/bin/python" -m pip install --quiet --editable '.[lab,test]'
   fi
 }
 
@@ -36,6 +36,10 @@ fi
 case "${1:-}" in
   --setup) exec "$python" -m reorderlib fetch ;;
   --test) shift; exec "$python" -m pytest "$@" ;;
-  --lab) shift; "$python" -m reorderlib fetch || true; exec "$python" -m jupyterlab --LabApp.default_url=/lab/tree/notebooks/00_start_here.ipynb "$@" ;;
+  --lab)
+    shift
+    "$python" -c 'import jupyterlab' 2>/dev/null || { echo "This environment lacks JupyterLab: pip install jupyterlab" >&2; exit 2; }
+    "$python" -m reorderlib fetch || true
+    exec "$python" -m jupyterlab --LabApp.default_url=/lab/tree/notebooks/00_start_here.ipynb "$@" ;;
   *) here="$PWD"; cd "$caller"; exec "$python" -P -m reorderlib run --workspace "$here" "$@" ;;
 esac
