@@ -28,6 +28,7 @@ class Section:
     figures: list[Exhibit]
     tables: list[Exhibit]
     folder: str = ""  # under figures/
+    answers_slides: bool = False  # it has figures for a talk's slides, whether or not they have been drawn
 
 
 def sections(root: Path, profile: str, *, private: bool = False) -> list[Section]:
@@ -45,7 +46,7 @@ def sections(root: Path, profile: str, *, private: bool = False) -> list[Section
         opening = next((cell.source for cell in notebook.cells if cell.cell_type == "markdown"), "")
         title = opening.partition("\n")[0].removeprefix("# ") if opening.startswith("# ") else path.stem
         figures, tables = ([e for e in exhibits if e.file.endswith(suffix)] for suffix in (".png", ".md"))
-        found.append(Section(path.stem, title, figures, tables, folder.name))
+        found.append(Section(path.stem, title, figures, tables, folder.name, bool(slides)))
     return found
 
 
@@ -55,10 +56,14 @@ def readme(root: Path) -> str:
         "# Figures",
         "The figures and tables of the `full` profile, whose runs write this page. Each figure is also there as PDF, "
         "and each table as CSV and LaTeX. [`scores.csv`](full/scores.csv) has the headline numbers.",
+        "*The talk* is the slides with which a paper's authors presented it. "
+        "[The report](../docs/report.md) shows these figures beside the claims.",
     ]
     for section in sections(root, "full"):
-        if section.figures or section.tables:
+        if section.figures or section.tables or section.answers_slides:
             parts.append(f"## [{section.title}](../notebooks/{section.notebook}.ipynb)")
+        if section.answers_slides and not section.figures:
+            parts.append(f"Its figures are not drawn yet: `reorderlib run --profile full {section.notebook[:2]}`.")
         for figure in section.figures:
             place = f"In the talk: *{figure.slide}*." if figure.slide else "Not in the talks."
             parts += [f"![{Path(figure.file).stem}](full/{figure.file})", f"{markup.inert(figure.caption)} {place}"]

@@ -1,89 +1,100 @@
-"""`runs/<profile>/index.html`: the ledger, the figures and the executed notebooks, readable with no network."""
+"""The report: a small site that opens on what we found, and reads with no network.
 
-import re
+Every run writes it to `runs/<profile>/`. `python -m reorderlib.lab.report DIR` writes a copy to hand out.
+"""
+
+import argparse
+import shutil
+import sys
+import tempfile
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
-import jinja2
-import nbformat
-import pandas as pd
-from latex2mathml.converter import convert
-from nbconvert import HTMLExporter
-from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
-from pygments.formatters import HtmlFormatter
-
 from reorderlib import storage
-from reorderlib.lab import executed, gallery, papers
+from reorderlib.errors import Unavailable
+from reorderlib.lab import chapters, findings, notebook_pages, terminal, workspace
+from reorderlib.lab.bundle import Bundle
 
-_PAGES = jinja2.Environment(loader=jinja2.PackageLoader("reorderlib.lab"), autoescape=True, trim_blocks=True)
-
-
-class _Renderer(IPythonRenderer):
-    """Mathematics becomes MathML, which browsers draw without a script; links lead to the report's own pages."""
-
-    folder: Path
-
-    def inline_math(self, body: str) -> str:
-        return str(convert(body))
-
-    def block_math(self, body: str) -> str:
-        return str(convert(body, display="block"))
-
-    def latex_environment(self, name: str, body: str) -> str:
-        return self.block_math(f"\\begin{{{name}}}{body}\\end{{{name}}}")
-
-    def link(self, text: str, url: str, title: str | None = None) -> str:
-        if not re.match(r"\w+:|[#/]", url):  # relative to the notebooks' folder
-            ran = url.endswith(".ipynb") and (self.folder / url).exists()
-            url = url.removesuffix(".ipynb") + ".html" if ran else f"../../notebooks/{url}"
-        return str(super().link(text, url, title))
+OVERVIEW = "90_overview.png"
 
 
-def _notebook_html(file: Path) -> str:
-    renderer = _Renderer(escape=False, exclude_anchor_links=True)
-    renderer.folder = file.parent
+def _write(root: Path, profile: str, folder: Path, *, committed: bool) -> None:
+    """Fill an empty folder. With `committed`, notebooks come from `notebooks/`, and private runs are left out."""
+    ledger = findings.read(root, profile)
+    own = chapters.Run(root, profile, private=not committed)
+    judged = chapters.Run(root, ledger.judged, private=False)
+    papers = chapters.chapters(ledger, own, judged)
+    placed = {part.notebook for paper in papers for part in paper.parts}
+    others = [chapters.part(section, [], own, judged) for section in own.sections if section.notebook not in placed]
 
-    class Exporter(HTMLExporter):
-        def markdown2html(self, source: str) -> str:
-            return str(MarkdownWithMath(renderer=renderer).render(source))
+    if committed:
+        executed, note = root / "notebooks", "The notebook as committed, with the outputs of profile quick."
+    else:
+        executed, note = root / "runs" / profile, f"The notebook as it ran under profile {profile}."
+    ran = [section for section in own.sections if (executed / f"{section.notebook}.ipynb").exists()]
+    bundle = Bundle(
+        root,
+        folder,
+        profile=profile,
+        ledger=ledger,
+        papers=papers,
+        pages={section.notebook: quote(f"{section.notebook}.html") for section in ran},
+        private=not committed and own.command.use_own_text(),
+        findings=findings,
+    )
 
-    notebook = nbformat.read(file, 4)
-    notebook.metadata.pop("widgets", None)
-    for cell in notebook.cells:
-        if cell.cell_type == "code":
-            cell.outputs = executed.still(cell.outputs)
-    exporter = Exporter(template_name="basic", exclude_input_prompt=True, exclude_output_prompt=True)
-    return str(exporter.from_notebook_node(notebook)[0])
-
-
-def _ledger(root: Path, profile: str) -> dict[str, Any]:
-    """This profile's ledger or, if notebook 90 has not run under it, the committed one; and whose records it judges."""
-    for name in (profile, "full"):
-        if (file := root / "figures" / name / "claims.csv").exists():
-            rows, judged = pd.read_csv(file, dtype={"notebook": str}), papers.judged_profile(name)
-            drawn = {
-                path.name: quote(f"../../figures/{judged}/{path.name}") for path in root.glob(f"figures/{judged}/*")
-            }
-            return {"ledger": rows.astype(object).fillna("").to_dict("records"), "judged": judged, "drawn": drawn}
-    return {}
+    figures = [root / "figures" / name for name in (profile, ledger.judged)]
+    pages = notebook_pages.Pages(bundle, [section.notebook for section in ran], figures)
+    for section in ran:
+        pages.write(executed / f"{section.notebook}.ipynb", section.title, note)
+    for paper in papers:
+        bundle.page(paper.page, "paper.html", title=paper.topic, paper=paper, command=own.command)
+    numbers = [figures[0] / name for name in ("claims.csv", "scores.csv") if (figures[0] / name).exists()]
+    overview = own.drawn.get(OVERVIEW) or judged.drawn.get(OVERVIEW)
+    contents = {"ran": ran, "others": others, "numbers": numbers, "overview": overview}
+    bundle.page("index.html", "index.html", title="What we found", **contents)
 
 
 def build(root: Path, profile: str) -> Path:
     """Write the report on everything that has run under a profile, and return its first page."""
-    folder, sections = root / "runs" / profile, gallery.sections(root, profile, private=True)
-    sections = [section for section in sections if (folder / f"{section.notebook}.ipynb").exists()]
-    shared = {"profile": profile, "code_style": HtmlFormatter().get_style_defs(".highlight")}
-    for section in sections:
-        body = _notebook_html(folder / f"{section.notebook}.ipynb")
-        page = _PAGES.get_template("page.html").render(title=section.title, body=body, **shared)
-        storage.write_text(folder / f"{section.notebook}.html", page)
-    index = _PAGES.get_template("index.html").render(
-        title=f"reorderlib: profile {profile}",
-        sections=sections,
-        pages={section.notebook[:2]: quote(f"{section.notebook}.html") for section in sections},
-        **_ledger(root, profile),
-        **shared,
-    )
-    storage.write_text(folder / "index.html", index)
+    folder = root / "runs" / profile
+    with tempfile.TemporaryDirectory() as scratch:  # so that a failure leaves the earlier report whole
+        (Path(scratch) / "figures").mkdir()  # even if empty, it replaces the earlier copies
+        _write(root, profile, Path(scratch), committed=False)
+        for entry in Path(scratch).iterdir():
+            with storage.replacing(folder / entry.name) as temporary:
+                shutil.move(entry, temporary)
     return folder / "index.html"
+
+
+def export(root: Path, folder: Path, profile: str | None = None) -> Path:
+    """Write a profile's report alone into a new folder; by default, that of the committed figures and notebooks."""
+    if folder.exists() and any(folder.iterdir()):
+        raise FileExistsError(f"{folder} is not empty; choose a new folder")
+    if profile is None and not (root / "figures/full/claims.csv").exists():
+        raise Unavailable("there is no figures/full/claims.csv here: give --profile, for the report of a run")
+    if profile is not None and profile not in {run.parent.name for run in root.glob("runs/*/[0-9][0-9]_*.ipynb")}:
+        raise Unavailable(f"nothing has run as {profile!r} here: `reorderlib run` comes first")
+    with storage.replacing(folder.resolve()) as temporary:
+        temporary.mkdir()
+        _write(root, profile or "full", temporary, committed=profile is None)
+    return folder / "index.html"
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Export a report. It runs no notebook and loads no model."""
+    parser = argparse.ArgumentParser("python -m reorderlib.lab.report", description="Write the report as one folder.")
+    parser.add_argument("folder", type=Path, metavar="DIR", help="a new or empty folder")
+    parser.add_argument("--profile", help="a profile or a named run (default: the committed figures and notebooks)")
+    args = parser.parse_args(argv)
+    try:
+        print(f"Report: {export(workspace.root(), args.folder, args.profile)}")
+    except (Unavailable, ValueError, OSError) as error:
+        print(terminal.printable(f"reorderlib: {error}"), file=sys.stderr)
+        return 2
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
