@@ -25,7 +25,7 @@ def _tell(text: str) -> None:
     print(terminal.printable(text), file=sys.stderr)
 
 
-def _own_model() -> Path | None:
+def own_model() -> Path | None:
     """The model that the user trained in this workspace under `paper`, or on a corpus of their choice."""
     with contextlib.suppress(Unavailable):
         root = workspace.root()
@@ -40,13 +40,19 @@ def _own_model() -> Path | None:
     return None
 
 
-def _choose_model(args: argparse.Namespace) -> str | Path:
-    if args.profile and not args.model:
-        return workspace.trained("rebart", "10", args.profile)
-    name = args.model or _own_model() or DEFAULT_MODEL
+def announce(name: str | Path) -> None:
+    """Say what a packaged model may have to download. Other models need no warning."""
     if str(name).startswith(packaged.PREFIX):
         backbone = pretrained.adapter_record(packaged.folder(name))["backbone"]
         _tell(f"Using {name}, an adapter on {backbone} (one download of {packaged.DOWNLOADS[backbone]})")
+
+
+def _choose_model(args: argparse.Namespace) -> str | Path:
+    if args.profile and not args.model:
+        return workspace.trained("rebart", "10", args.profile)
+    name = args.model or own_model() or DEFAULT_MODEL
+    if str(name).startswith(packaged.PREFIX):
+        announce(name)
     elif not args.model:
         _tell(f"Using {name}")
     return name

@@ -1,16 +1,19 @@
-"""The commands for one's own text: `order`, `score` and `evaluate`."""
+"""The commands for one's own text: `order`, `score`, `export` and `evaluate`."""
 
 import argparse
 import contextlib
-import dataclasses
 import json
 import math
 import sys
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
+from reorderlib import packaged
 from reorderlib.documents import Document
-from reorderlib.lab import ordering, terminal, workspace
+from reorderlib.lab import export, ordering, terminal, workspace
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _READING = {
     "format": "text, markdown, eos, csv or json (default: from the name or the content)",
@@ -32,11 +35,16 @@ def _name(file: str) -> str:
     return "standard input" if file == "-" else file
 
 
+def _reading(args: argparse.Namespace) -> dict[str, Any]:
+    """The options for reading a file that were given."""
+    names = [option.replace("-", "_") for option in _READING]
+    return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
+
+
 def _documents(args: argparse.Namespace) -> list[Document]:
     from reorderlib.data import layouts, readers
 
-    given = {field.name: getattr(args, field.name) for field in dataclasses.fields(layouts.Options)}
-    options = layouts.Options(**{name: value for name, value in given.items() if value is not None})
+    options = layouts.Options(**_reading(args))
     if args.file == "-":
         documents = readers.read_stream(sys.stdin.buffer, _name(args.file), options)
     else:
@@ -48,8 +56,9 @@ def _documents(args: argparse.Namespace) -> list[Document]:
 
 def _score(args: argparse.Namespace) -> int:
     documents, model = _documents(args), args.model or workspace.trained("coherence", "40", args.profile)
-    from reorderlib import lm, pretrained, storage
+    from reorderlib import lm, pretrained, scorers, storage
 
+    scorer: scorers.Scorer
     if (pretrained.locate(model) / storage.MODEL_FILE).exists():
         from reorderlib.coherence import CoherenceModel
 
@@ -65,13 +74,38 @@ def _score(args: argparse.Namespace) -> int:
     return 0
 
 
-def _evaluate(args: argparse.Namespace) -> int:
+def _predictions(file: str, encoding: str | None) -> "pd.DataFrame":
     from reorderlib.data import decoding
     from reorderlib.lab import predictions
 
-    with _open(args.file) as stream:
-        text = decoding.read_text(stream, _name(args.file), args.encoding)
-    print(predictions.report(predictions.read(text, _name(args.file)), args.json))
+    with _open(file) as stream:
+        text = decoding.read_text(stream, _name(file), encoding)
+    return predictions.read(text, _name(file))
+
+
+def _against(args: argparse.Namespace, records: "pd.DataFrame", is_model: bool) -> str:
+    from reorderlib.lab import against
+
+    names = _name(args.file), _name(args.against)
+    if is_model:
+        ordering.announce(args.against)
+        beam_size = 1 if args.beam_size is None else args.beam_size
+        others = against.model_records(records, *names, beam_size)
+    elif args.against == "-" or Path(args.against).exists():
+        others = against.matched(records, _predictions(args.against, args.encoding), *names)
+    else:
+        raise ValueError(f"--against {args.against} is no file, no model's folder, and none of {packaged.names()}")
+    return against.report(records, others, *names, args.json)
+
+
+def _evaluate(args: argparse.Namespace) -> int:
+    from reorderlib.lab import predictions
+
+    is_model = bool(args.against) and (args.against.startswith(packaged.PREFIX) or Path(args.against).is_dir())
+    if args.beam_size is not None and not is_model:
+        raise ValueError("--beam-size applies only when --against names a model")
+    records = _predictions(args.file, args.encoding)
+    print(predictions.report(records, args.json) if args.against is None else _against(args, records, is_model))
     return 0
 
 
@@ -92,4 +126,16 @@ def add_commands(commands: Any) -> None:
     score = add("score", _score, "give each document a coherence score; scores only compare", list(_READING))
     score.add_argument("--model", help="a saved CoherenceModel (default: notebook 40's), or a language model")
     score.add_argument("--profile", help="whose default model to use")
-    add("evaluate", _evaluate, "score predicted orders against gold ones (JSON lines)", ["encoding"])
+
+    summary = "write a shuffled test set as JSON lines, for a system outside Python"
+    exporting = commands.add_parser("export", help=summary, description=summary)
+    export.add_options(exporting)
+    for option, meaning in _READING.items():
+        exporting.add_argument(f"--{option}", help=meaning)
+    exporting.set_defaults(command=lambda args: export.run(args, _reading(args)))
+
+    evaluate = add("evaluate", _evaluate, "score predicted orders against gold ones (JSON lines)", ["encoding"])
+    evaluate.add_argument(
+        "--against", metavar="MODEL_OR_FILE", help="compare with a packaged or saved Re-BART, or with other predictions"
+    )
+    evaluate.add_argument("--beam-size", type=int, metavar="K", help="of that model (default: 1, as in the paper)")

@@ -36,8 +36,15 @@ def _orders(row: Any, where: str) -> tuple[list[int], list[Any]]:
     return gold, _slots(answer)
 
 
+def score(answer: list[Any], gold: list[int]) -> dict[str, Any]:
+    """Whether an answer is `valid`, and its five metrics."""
+    if len(answer) != len(gold) or set(answer) != set(gold):
+        return {"valid": False, **FAILURE}
+    return {"valid": True} | {key: metric(answer, gold) for key, metric in metrics.ORDER_METRICS.items()}
+
+
 def read(text: str, name: str) -> pd.DataFrame:
-    """A record per document: `line, n_sentences, valid` and the five metrics."""
+    """A record per document: `line, n_sentences, gold, valid`, the five metrics, and any `id` and `sentences`."""
     values = list(readers.json_values(text, name))
     if len(values) == 1 and isinstance(values[0][1], list):
         values = list(enumerate(values[0][1], 1))
@@ -46,15 +53,21 @@ def read(text: str, name: str) -> pd.DataFrame:
     rows = []
     for line, row in values:
         gold, answer = _orders(row, f"{name}, line {line}")
-        valid = len(answer) == len(gold) and set(answer) == set(gold)
-        scores = {key: metric(answer, gold) for key, metric in metrics.ORDER_METRICS.items()} if valid else FAILURE
-        rows.append({"line": line, "n_sentences": len(gold), "valid": valid, **scores})
+        given = {"id": None if row.get("id") is None else str(row["id"]), "sentences": row.get("sentences")}
+        rows.append({"line": line, **given, "n_sentences": len(gold), "gold": gold, **score(answer, gold)})
     return pd.DataFrame(rows)
 
 
 def _summary(records: pd.DataFrame) -> dict[Any, Any]:
+    records = records.drop(columns="id")  # each line is a document, whatever its id
     summary = stats.summarize(records, list(metrics.ORDER_METRICS) if len(records) else [])
     return dict(summary.set_index("metric").to_dict("index"))
+
+
+def count_invalid(lines: list[int]) -> str:
+    """How many answers are invalid, and where the first ten are."""
+    shown = [*map(str, lines[:10]), "..."] if len(lines) > 10 else map(str, lines)
+    return f"{len(lines)} invalid (line {', '.join(shown)})" if lines else "0 invalid"
 
 
 def report(records: pd.DataFrame, as_json: bool) -> str:
@@ -66,8 +79,7 @@ def report(records: pd.DataFrame, as_json: bool) -> str:
     counts = {"documents": len(records), "valid": len(scored) - len(invalid), "invalid": len(invalid), "empty": empty}
     if as_json:
         return json.dumps({**counts, "invalid_lines": invalid, "metrics": of_valid, "metrics_over_all": of_all})
-    where = f" (line {', '.join(map(str, invalid[:10]))}{', ...' * (len(invalid) > 10)})" if invalid else ""
-    lines = [f"{len(records)} documents: {counts['valid']} valid, {len(invalid)} invalid{where}"]
+    lines = [f"{len(records)} documents: {counts['valid']} valid, {count_invalid(invalid)}"]
     lines[0] += f", {empty} empty and not scored" * bool(empty)
     parts = {"Over the valid answers:": of_valid, "Over all answers, with the worst score for invalid ones:": of_all}
     for title, summary in parts.items() if invalid else [("", of_valid)]:
