@@ -45,7 +45,7 @@ def _compare(args: argparse.Namespace) -> int:
 
 
 def _init(args: argparse.Namespace) -> int:
-    workspace.init(args.folder)
+    workspace.init(args.folder, student=args.student)
     print(
         f"The notebooks are in {args.folder / 'notebooks'}. Next: cd {shlex.quote(str(args.folder))} && reorderlib run"
     )
@@ -93,6 +93,7 @@ def parser() -> argparse.ArgumentParser:
 
     init = commands.add_parser("init", help="copy the notebooks into a new folder")
     init.add_argument("folder", type=Path, metavar="DIR")
+    init.add_argument("--student", action="store_true", help="leave out the exercises' solutions")
     init.set_defaults(command=_init)
 
     fetch = commands.add_parser("fetch", help="download corpora ahead of use")

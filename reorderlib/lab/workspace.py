@@ -61,8 +61,25 @@ def trained(name: str, notebook: str, profile: str | None) -> Path:
     raise Unavailable(f"there is no trained model here: `{command}` makes one, or give --model")
 
 
-def init(target: Path) -> None:
-    """Copy the notebooks and the stored records into a new workspace. Nothing is overwritten."""
+def _drop_solutions(file: Path) -> None:
+    """A solution is the Markdown cell after a cell tagged "exercise"."""
+    import nbformat  # slow to load, and only this needs it
+
+    notebook = nbformat.read(file, nbformat.NO_CONVERT)
+    kept, after_exercise = [], False
+    for cell in notebook.cells:
+        if not (after_exercise and cell.cell_type == "markdown"):
+            kept.append(cell)
+        after_exercise = "exercise" in cell.metadata.get("tags", [])
+    notebook.cells = kept
+    nbformat.write(notebook, file)
+
+
+def init(target: Path, *, student: bool = False) -> None:
+    """Copy the notebooks and the stored records into a new workspace. Nothing is overwritten.
+
+    A `student`'s copy has the exercises without their solutions.
+    """
     source = _PACKAGE / "template" if (_PACKAGE / "template").is_dir() else _PACKAGE.parent
     for part in _TEMPLATE:
         if (target / part).exists():
@@ -71,6 +88,9 @@ def init(target: Path) -> None:
         for part in _TEMPLATE:
             with storage.replacing(target / part) as temporary:
                 shutil.copytree(source / part, temporary, ignore=shutil.ignore_patterns(".*", "__pycache__"))
+                if student:
+                    for notebook in temporary.glob("*.ipynb"):
+                        _drop_solutions(notebook)
         _ignore_outputs(target / ".gitignore")
     except OSError as error:
         for part in _TEMPLATE:  # so that the command can be tried again
