@@ -173,6 +173,12 @@ def test_the_command_gives_the_parameters_that_drew_the_figure(root, run):
     assert [job.values for job in jobs] == [expected | changed, expected | {"corpus": "abc"}]
 
 
+@pytest.mark.parametrize(("corpus", "profile"), [("sample", "quick"), ("wsj", "full"), ("abc", "quick")])
+def test_a_named_run_goes_on_under_the_profile_that_it_is_nearest_to(root, corpus, profile):
+    draw(root, "mine", "20_dots.png", 8, corpus=corpus)
+    assert remake.Commands(root, "mine", private=True)("22") == f"reorderlib run --profile {profile} --name mine 22"
+
+
 def test_a_run_on_ones_own_files_is_flagged_and_never_in_the_committed_report(root, tmp_path):
     assert "your own files" not in words(report.build(root, "full"))
     draw(root, "full-private", "20_dots.png", 48, corpus=str(root / "diary.txt"))

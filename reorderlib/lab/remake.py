@@ -50,6 +50,10 @@ class Commands:
                 found.append(f"{number}.{name}={_as_typed(name, saved[name], default)}")
         return list(dict.fromkeys(found))
 
+    def _distance(self, profile: str) -> tuple[int, bool]:
+        """How many parameters of the whole run differ from a profile's. A tie goes to the default profile."""
+        return sum(len(self._overrides(profile, number)) for number in self.jobs), profile != "quick"
+
     def use_own_text(self) -> bool:
         """Whether any notebook was given a user's text or files."""
         return any(map(profiles.is_private, self.saved.values()))
@@ -58,7 +62,7 @@ class Commands:
         if self.run in self.profiles:
             profile, name = self.run, []
         else:  # a named run does not keep its profile's name, so start from the nearest
-            profile = min(self.profiles, key=lambda profile: len(self._overrides(profile, number)))
+            profile = min(self.profiles, key=self._distance)
             name = ["--name", self.run]
         words = ["reorderlib", "run", "--profile", profile, *name, number]
         for override in self._overrides(profile, number):
