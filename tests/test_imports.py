@@ -1,7 +1,11 @@
 """Imports run one way, as docs/architecture.md says."""
 
+import ast
 import graphlib
+import importlib
 from pathlib import Path
+
+import pytest
 
 import reorderlib
 from reorderlib.lab import fingerprint
@@ -35,3 +39,10 @@ def test_no_part_imports_a_higher_one_or_another_paper():
 
 def test_no_modules_import_each_other():
     assert set(graphlib.TopologicalSorter(IMPORTS).static_order()) == IMPORTS.keys()  # a cycle raises
+
+
+@pytest.mark.parametrize("package", ["lab", "lm"])
+def test_editors_see_every_lazy_name(package):
+    stub = ast.parse((ROOT / package / "__init__.pyi").read_text(encoding="utf-8"))
+    declared = {alias.asname: line.module.rpartition(".")[2] for line in stub.body for alias in line.names}
+    assert declared == importlib.import_module(f"reorderlib.{package}")._HOMES

@@ -41,6 +41,12 @@ class Objective:
             raise ValueError("momentum and momentum_weight must lie between 0 and 1")
 
 
+def _beginning(sentences: list[str], seed: int) -> list[str]:
+    """A document's key is the vector of a random beginning of it."""
+    shortest = min(SHORTEST_KEY, len(sentences))
+    return sentences[: seeds.generator(seed, "key").randint(shortest, len(sentences))]
+
+
 class Learner(training.Trainable):
     """A scorer under training, with all that the objective remembers between steps."""
 
@@ -65,56 +71,72 @@ class Learner(training.Trainable):
         return negatives.draw(self.settings.negative_kind, sentences, count, seed, self.documents)
 
     def mine(self, batch: training.Batch) -> torch.Tensor:
-        """For each document, the candidates that the model now finds most coherent."""
-        texts = [tuple(text) for sentences, seed in batch for text in self.candidates(sentences, seed)]
-        distinct = list(dict.fromkeys(texts))
+        """For each document, the numbers of the candidates that the model now finds most coherent."""
+        offers = [[tuple(text) for text in self.candidates(sentences, seed)] for sentences, seed in batch]
+        distinct = list(dict.fromkeys(text for offer in offers for text in offer))
         with devices.autocast(self.recipe.precision):
-            found = dict(zip(distinct, self.model.eval()(distinct), strict=True))
-        scores = torch.tensor([found[text] for text in texts]).view(len(batch), -1)
-        for row, start in zip(scores, range(0, len(texts), scores.shape[1]), strict=True):
-            own = texts[start : start + len(row)]
-            row[[k for k, text in enumerate(own) if text in own[:k]]] = -torch.inf  # repeats come last
-        return scores.sort(descending=True, stable=True).indices[:, : self.count]
+            score_of = dict(zip(distinct, self.model.eval()(distinct), strict=True))
+        # A short document has few shuffles, so candidates can repeat. The repeats come last.
+        scores = [
+            [-torch.inf if text in offer[:k] else score_of[text] for k, text in enumerate(offer)] for offer in offers
+        ]
+        ranking = torch.tensor(scores).sort(descending=True, stable=True).indices
+        return ranking[:, : self.count]
 
     def before_step(self, step: int, batch_at: Callable[[int], training.Batch]) -> None:
         if self.settings.name != "full":
             return
-        since = step % self.settings.mine_every
-        if step and not since:
+        into_round = step % self.settings.mine_every
+        if step > 0 and into_round == 0:  # mine for the whole coming round at once
             for ahead in range(min(self.settings.mine_every, self.recipe.steps - step)):
                 self.mined[ahead] = self.mine(batch_at(step + ahead))
-        self._picks = dict(zip((seed for _, seed in batch_at(step)), self.mined[since].tolist(), strict=True))
+        seeds_now = [seed for _, seed in batch_at(step)]
+        self._picks = dict(zip(seeds_now, self.mined[into_round].tolist(), strict=True))
+
+    def _negatives(self, sentences: list[str], seed: int) -> list[list[str]]:
+        """The candidates that mining picked or, without mining, the first ones."""
+        candidates = self.candidates(sentences, seed)
+        return [candidates[k] for k in self._picks.get(seed, range(self.count))]
+
+    def _vectors(self, groups: list[list[list[str]]], encoder: torch.nn.Module) -> torch.Tensor:
+        """[groups, texts in a group, width]"""
+        texts = [text for group in groups for text in group]
+        return self.model.represent(self.model.tokens(texts), encoder).unflatten(0, (len(groups), -1))
 
     def loss(self, batch: training.Batch) -> torch.Tensor:
-        texts = []
-        for sentences, seed in batch:
-            candidates = self.candidates(sentences, seed)
-            texts += [sentences, *(candidates[k] for k in self._picks.get(seed, range(self.count)))]
-        vectors = self.model.represent(self.model.tokens(texts))
-        scores, margin = self.model.score(vectors).view(len(batch), -1), self.settings.margin
-        main = losses.pairwise if self.settings.name == "pairwise" else losses.contrastive
-        loss = main(scores[:, 0], scores[:, 1:], margin)
-        if self.settings.name != "full":
-            return loss
+        groups = [[sentences, *self._negatives(sentences, seed)] for sentences, seed in batch]  # the positive first
+        vectors = self._vectors(groups, self.model.encoder)
+        scores = self.model.score(vectors.flatten(0, 1)).view(len(batch), -1)
+        positive, negative = scores[:, 0], scores[:, 1:]
+        if self.settings.name == "pairwise":
+            return losses.pairwise(positive, negative, self.settings.margin)
+        contrastive = losses.contrastive(positive, negative, self.settings.margin)
+        if self.settings.name == "contrastive":
+            return contrastive
+        weight = self.settings.momentum_weight
+        return (1 - weight) * contrastive + weight * self._momentum_loss(batch, groups, vectors[:, 0])
 
-        # A document's key is a random beginning of it. Its negatives' keys go to the queue.
-        for k, (sentences, seed) in enumerate(batch):
-            kept = seeds.generator(seed, "key").randint(min(SHORTEST_KEY, len(sentences)), len(sentences))
-            texts[k * (self.count + 1)] = sentences[:kept]
+    def _momentum_loss(
+        self, batch: training.Batch, groups: list[list[list[str]]], queries: torch.Tensor
+    ) -> torch.Tensor:
+        """Each document's vector should be near its key, and far from the queue."""
+        keyed = [[_beginning(*drawn), *group[1:]] for drawn, group in zip(batch, groups, strict=True)]
         with torch.no_grad():
-            keys = self.model.represent(self.model.tokens(texts), self.key_encoder.eval()).view(*scores.shape, -1)
-        self._new_keys.append(keys[:, 1:].flatten(0, 1))
+            keys = self._vectors(keyed, self.key_encoder.eval())
+        self._new_keys.append(keys[:, 1:].flatten(0, 1))  # the negatives' keys join the queue after the step
         with devices.autocast("float32"):
-            nearness = losses.momentum(vectors[:: self.count + 1], keys[:, 0], self.queue[: self.queued], margin)
-        return (1 - self.settings.momentum_weight) * loss + self.settings.momentum_weight * nearness
+            return losses.momentum(queries, keys[:, 0], self.queue[: self.queued], self.settings.margin)
 
     @torch.no_grad()
     def after_step(self) -> None:
         if self.settings.name != "full":
             return
         for key, main in zip(self.key_encoder.parameters(), self.model.encoder.parameters(), strict=True):
-            key.lerp_(main, 1 - self.settings.momentum)
-        new = torch.cat([keys.to(self.queue.device) for keys in gather_object([k.cpu() for k in self._new_keys])])
+            key.lerp_(main, 1 - self.settings.momentum)  # key = momentum x key + (1 - momentum) x main
+
+        from_all_processes = gather_object([keys.cpu() for keys in self._new_keys])
         self._new_keys.clear()
-        self.queue.copy_(torch.cat([new.flip(0), self.queue])[: len(self.queue)])
-        self.queued.add_(len(new)).clamp_(max=len(self.queue))
+        newest_first = torch.cat(from_all_processes).flip(0).to(self.queue.device)
+        longer = torch.cat([newest_first, self.queue])
+        self.queue.copy_(longer[: len(self.queue)])  # the oldest fall off the end
+        self.queued.add_(len(newest_first)).clamp_(max=len(self.queue))

@@ -5,6 +5,8 @@ slots by a dot product with these vectors, and is then fed the vector of the slo
 
 - marker head (the paper's): the embedding of the slot's numeral;
 - pointer head (ours): the mean of the sentence's encoder states.
+
+For the paper's model, read `encode`, `follow` and `loss`; `decoding.py` has the search.
 """
 
 import json
@@ -40,6 +42,15 @@ def _longest_trained(folder: Path) -> int | None:
 def _useful(beam_size: int, marked: Input) -> int:
     """A beam need be no wider than there are orders."""
     return min(beam_size, math.factorial(len(marked.numerals)))
+
+
+def _sentence_means(states: torch.Tensor, slots: torch.Tensor, n_slots: int) -> torch.Tensor:
+    """The mean of each sentence's states, given the slot that each token belongs to."""
+    each_slot = torch.arange(n_slots, device=slots.device)
+    member = (slots[:, None, :] == each_slot[None, :, None]).float()  # [documents, slots, tokens]
+    n_tokens = member.sum(2, keepdim=True).clamp(min=1)
+    with devices.autocast("float32"):
+        return member / n_tokens @ states.float()
 
 
 class Encoded(NamedTuple):
@@ -102,13 +113,13 @@ class ReBart(TrainableOrderer):
         slots, _ = devices.pad([x.slots for x in inputs], -1, on)
         numerals, present = devices.pad([x.numerals for x in inputs], config.pad_token_id, on)
         states = self.backbone.get_encoder()(input_ids=ids, attention_mask=mask).last_hidden_state
-        member = (slots[:, None, :] == torch.arange(present.shape[1], device=on)[None, :, None]).float()
-        with devices.autocast("float32"):
-            sentences = member / member.sum(2, keepdim=True).clamp(min=1) @ states.float()
-        if self.settings.head == "pointer":
-            return Encoded(states, mask, present, sentences, sentences, sentences * POINTER_SCALE)
-        keys = F.embedding(numerals, self.backbone.lm_head.weight) * self._output_scale()
-        return Encoded(states, mask, present, sentences, self._embed(numerals), keys)
+        sentences = _sentence_means(states, slots, present.shape[1])
+        if self.settings.head == "marker":  # the paper's: a slot is its numeral, read and written like any token
+            fed = self._embed(numerals)
+            keys = F.embedding(numerals, self.backbone.lm_head.weight) * self._output_scale()
+        else:
+            fed, keys = sentences, sentences * POINTER_SCALE
+        return Encoded(states, mask, present, sentences, fed, keys)
 
     def _output_scale(self) -> float:
         config = self.backbone.config
@@ -136,24 +147,35 @@ class ReBart(TrainableOrderer):
             return states.float() @ encoded.keys.float().transpose(1, 2)
 
     def loss(self, batch: Batch) -> torch.Tensor:
-        """The negative log-probability of each gold choice."""
+        """The negative log-probability of each gold choice, when the decoder is given the gold choices before it."""
         documents, golds = shuffled(batch)
         if self.settings.arbitrary_targets:
             golds = [permutations.random_order(len(sentences), seeds.derive(seed)) for sentences, seed in batch]
         inputs = [self.marking(sentences) for sentences in documents]
         encoded = self.encode(inputs)
-        gold, real = devices.pad(golds, 0, self.backbone.device)
+        gold, real = devices.pad(golds, 0, self.backbone.device)  # [documents, steps]; `real` is false for padding
         states = self.follow(encoded, gold).last_hidden_state
         if self.settings.softmax == "vocabulary":
-            end = self.backbone.config.eos_token_id
-            targets = [[*self.prefix[1:], *(x.numerals[i] for i in g), end] for x, g in zip(inputs, golds, strict=True)]
-            target, real = devices.pad(targets, 0, self.backbone.device)
-            logits = self.backbone.lm_head(states[real] * self._output_scale())
-            return F.cross_entropy(logits.float(), target[real], reduction="none")
-        chosen = F.one_hot(gold, gold.shape[1])
-        unplaced = encoded.present[:, None, :] & (chosen.cumsum(1) - chosen == 0)
-        logits = self._score_slots(encoded, states[:, len(self.prefix) - 1 : -1]).masked_fill(~unplaced, -torch.inf)
-        return F.cross_entropy(logits[real], gold[real], reduction="none")
+            return self._loss_over_vocabulary(states, inputs, golds)
+
+        # The state that makes a choice is the one after the choice before it, or after the prefix.
+        choosing = states[:, len(self.prefix) - 1 : -1]
+        scores = self._score_slots(encoded, choosing)  # [documents, steps, slots]
+        chosen_now = F.one_hot(gold, gold.shape[1])
+        chosen_earlier = chosen_now.cumsum(1) > chosen_now
+        unplaced = encoded.present[:, None, :] & ~chosen_earlier
+        scores = scores.masked_fill(~unplaced, -torch.inf)  # the softmax gives these nothing
+        return F.cross_entropy(scores[real], gold[real], reduction="none")
+
+    def _loss_over_vocabulary(self, states: torch.Tensor, inputs: list[Input], golds: list[list[int]]) -> torch.Tensor:
+        """The released loss: the decoder must write the slots' numerals, and then stop, choosing among all tokens."""
+        targets = []
+        for marked, gold in zip(inputs, golds, strict=True):
+            numerals = [marked.numerals[slot] for slot in gold]
+            targets.append([*self.prefix[1:], *numerals, self.backbone.config.eos_token_id])
+        target, real = devices.pad(targets, 0, self.backbone.device)
+        logits = self.backbone.lm_head(states[real] * self._output_scale())
+        return F.cross_entropy(logits.float(), target[real], reduction="none")
 
     def fit(
         self, documents: Documents, recipe: Recipe, *, dev: Documents = (), checkpoint: str | Path | None = None
@@ -175,8 +197,11 @@ class ReBart(TrainableOrderer):
         encoded, name = self.encode(inputs), pretrained.cache_name(self.backbone.get_decoder())
         # The first step is the same for all of a document's beams, and it is the one that reads the encoder's states.
         output = self._decode(encoded, self._start(len(inputs)), use_cache=True)
-        first = self._score_slots(encoded, output.last_hidden_state[:, -1:])[:, 0].repeat_interleave(beam_size, 0)
-        beams, cache = Encoded(*(part.repeat_interleave(beam_size, 0) for part in encoded)), output[name]
+        first = self._score_slots(encoded, output.last_hidden_state[:, -1:])[:, 0]
+        # From here on, each of a document's beams has a row of its own.
+        first = first.repeat_interleave(beam_size, 0)
+        beams = Encoded(*(part.repeat_interleave(beam_size, 0) for part in encoded))
+        cache = output[name]
         cache.batch_repeat_interleave(beam_size)
 
         def step(parents: torch.Tensor | None, slots: torch.Tensor | None) -> torch.Tensor:

@@ -3,8 +3,8 @@
 import heapq
 import itertools
 import math
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from reorderlib import checks
@@ -28,6 +28,25 @@ class Hypothesis(NamedTuple):
     state: Any
 
 
+class Move(NamedTuple):
+    """A hypothesis with one more item. Most moves lose, so their words are put together only once they are kept."""
+
+    rank: float
+    score: float
+    before: Hypothesis
+    item: int  # its number among the bag's different items
+    state: Any
+
+    def make(self, items: list[Item]) -> Hypothesis:
+        left = list(self.before.left)
+        left[self.item] -= 1
+        return Hypothesis(self.rank, self.score, self.before.words + items[self.item], tuple(left), self.state)
+
+
+def _n_words(counts: Mapping[Item, int]) -> int:
+    return sum(len(item) * count for item, count in counts.items())
+
+
 def multiset(bag: Bag) -> dict[Item, int]:
     """The items with their counts, sorted, so that the order in which they were given cannot break a tie."""
     if isinstance(bag, str):
@@ -36,14 +55,14 @@ def multiset(bag: Bag) -> dict[Item, int]:
     counts = Counter((item,) if isinstance(item, str) else tuple(item) for item in bag)
     if () in counts:
         raise ValueError("a bag holds an empty phrase")
-    if (size := sum(len(item) * count for item, count in counts.items())) > MAX_WORDS:
+    if (size := _n_words(counts)) > MAX_WORDS:
         raise ValueError(f"a bag of {size} words is over the limit of {MAX_WORDS}")
     return dict(sorted(counts.items()))
 
 
 def check_beam(items: dict[Item, int], beam_size: int) -> None:
     """Refuse a beam that this bag could fill beyond the limit."""
-    size = sum(len(item) * count for item, count in items.items())
+    size = _n_words(items)
     if min(beam_size, math.factorial(sum(items.values()))) * size > MAX_MOVES:
         raise ValueError(f"for a bag of {size} words, beam_size can be at most {MAX_MOVES // size}, not {beam_size}")
 
@@ -59,8 +78,10 @@ def exhaustive(bag: Bag, lm: IncrementalLM) -> list[tuple[float, list[str]]]:
     items = list(Counter(multiset(bag)).elements())
     if len(items) > MAX_EXHAUSTIVE:
         raise ValueError(f"{len(items)} items have too many orders to try all; the limit is {MAX_EXHAUSTIVE}")
-    orders = list(map(list, sorted({sum(order, ()) for order in itertools.permutations(items)})))
-    return sorted(zip(sentence_scores(lm, orders), orders, strict=True), key=lambda scored: -scored[0])
+    different = {tuple(itertools.chain(*order)) for order in itertools.permutations(items)}
+    orders = [list(order) for order in sorted(different)]
+    scored = zip(sentence_scores(lm, orders), orders, strict=True)
+    return sorted(scored, key=lambda pair: -pair[0])
 
 
 def beams(bag: Bag, lm: IncrementalLM, *, beam_size: int, future_cost: bool = True) -> Iterator[list[Hypothesis]]:
@@ -72,19 +93,23 @@ def beams(bag: Bag, lm: IncrementalLM, *, beam_size: int, future_cost: bool = Tr
         raise ValueError(f"beam_size must be at least 1, not {beam_size}")
     counts = multiset(bag)
     check_beam(counts, beam_size)
-    items, (costs, whole_bag) = list(counts), future_costs(counts, lm, future_cost)
-    beam = [Hypothesis(whole_bag, 0.0, (), tuple(counts.values()), lm.start())]
-    waiting: list[list[tuple[float, float, Hypothesis, int, Any]]] = [[] for _ in range(MAX_WORDS + 1)]
-    for placed in range(sum(len(item) * count for item, count in counts.items())):
+    items = list(counts)
+    costs, whole_bag = future_costs(counts, lm, future_cost)
+    beam = [Hypothesis(rank=whole_bag, score=0.0, words=(), left=tuple(counts.values()), state=lm.start())]
+    waiting: dict[int, list[Move]] = defaultdict(list)  # by the number of words that they lead to
+    for placed in range(_n_words(counts)):
         yield beam
-        moves = [(hypothesis, k) for hypothesis in beam for k, count in enumerate(hypothesis.left) if count]
-        log_probs, states = extend_by_runs(lm.extend, [h.state for h, _ in moves], [items[k] for _, k in moves])
-        for (h, k), log_prob, state in zip(moves, log_probs, states, strict=True):
+        # The model scores all continuations of the beam in one batch.
+        choices = [(hypothesis, k) for hypothesis in beam for k, count in enumerate(hypothesis.left) if count]
+        old_states = [hypothesis.state for hypothesis, _ in choices]
+        log_probs, states = extend_by_runs(lm.extend, old_states, [items[k] for _, k in choices])
+
+        for (hypothesis, k), log_prob, state in zip(choices, log_probs, states, strict=True):
             # Placing an item swaps its estimated cost for its real one.
-            waiting[placed + len(items[k])].append((h.rank + (log_prob - costs[k]), h.score + log_prob, h, k, state))
-        best, waiting[placed + 1] = heapq.nlargest(beam_size, waiting[placed + 1], key=lambda move: move[0]), []
-        beam = [
-            Hypothesis(rank, score, h.words + items[k], (*h.left[:k], h.left[k] - 1, *h.left[k + 1 :]), state)
-            for rank, score, h, k, state in best
-        ]
+            rank = hypothesis.rank + (log_prob - costs[k])
+            score = hypothesis.score + log_prob
+            waiting[placed + len(items[k])].append(Move(rank, score, hypothesis, k, state))
+
+        best = heapq.nlargest(beam_size, waiting.pop(placed + 1, []), key=lambda move: move.rank)
+        beam = [move.make(items) for move in best]
     yield beam
