@@ -100,7 +100,8 @@ def load_tokenizer(name: str | Path) -> Any:
             raise ValueError(f"{folder} has only a SentencePiece tokenizer, {needs} ({error})") from error
         raise ValueError(f"{folder} has no tokenizer.json, nor another usable tokenizer; restore it") from error
     # Without its files, transformers makes a tokenizer that knows no word, and says nothing.
-    if len(tokenizer) < getattr(load_config(folder), "vocab_size", 0) / 10:
+    too_few = len(tokenizer) < getattr(load_config(folder), "vocab_size", 0) / 10
+    if too_few and not (folder / "tokenizer.json").exists():
         raise ValueError(f"{folder} has no tokenizer.json, nor another vocabulary; restore it")
     if ours and not (folder / "tokenizer_config.json").exists():
         raise ValueError(f"{folder / 'tokenizer_config.json'} is missing; restore it")
