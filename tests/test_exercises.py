@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 
 from reorderlib import lab, permutations
+from reorderlib.lab import exercises
 
-RIGHT, WRONG, HINT = "Correct.", "Not right yet. The solution", "does not fit the question"
+RIGHT, WRONG, HINT = "Correct.", "Not right yet.", "does not fit the question"
 
 
 def sorts(order):
@@ -41,3 +42,21 @@ def sorts(order):
 def test_an_answer_is_right_or_gets_a_hint(answer, expected, said, capsys):
     lab.check(answer, expected)
     assert said in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("answer", "said"), [(0.9**7, "Correct"), (0.478, "Correct"), (0.48, "Not right yet."), ("0.478", "without quotes")]
+)
+def test_a_check_can_hide_its_number(answer, said, capsys):
+    lab.check(answer, digest=exercises.digest_of(0.4783))
+    assert said in capsys.readouterr().out
+
+
+def test_a_function_that_is_still_empty_is_not_an_answer(capsys):
+    def empty(x):
+        """To be written."""
+        ...
+
+    for function in (empty, lambda x: ..., lambda x: x, lambda x: 2):
+        lab.check(function, lambda f: f(2) == 2)
+    assert capsys.readouterr().out.splitlines() == ["Not answered yet."] * 2 + ["Correct."] * 2

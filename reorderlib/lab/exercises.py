@@ -1,5 +1,8 @@
 """Checking a reader's answers, and putting the folded solutions in their place for tests."""
 
+import dis
+import hashlib
+import inspect
 import math
 import re
 from numbers import Real
@@ -33,20 +36,37 @@ def _equal(answer: Any, expected: Any) -> bool:
     return bool(answer == expected)
 
 
-def check(answer: Any, expected: Any) -> None:
-    """Say whether an answer equals `expected` or, if that is a function, satisfies it."""
-    if answer is None or answer is ...:
+def digest_of(number: Any) -> str:
+    """What stands in a check for a number, to three decimals, so that the check does not show it."""
+    if not isinstance(number := _plain(number), Real):
+        raise TypeError("it should be one number, without quotes")
+    return hashlib.sha256(str(round(float(number), 3) + 0.0).encode()).hexdigest()[:8]  # adding 0 turns -0 into 0
+
+
+def _is_blank(answer: Any) -> bool:
+    """Whether it is `...`, or a function whose body is still `...`."""
+    if inspect.isfunction(answer):
+        steps = [step for step in dis.get_instructions(answer) if step.opname not in ("RESUME", "NOP", "RETURN_VALUE")]
+        return [step.argval for step in steps] in ([None], [...])
+    return answer is None or answer is ...
+
+
+def check(answer: Any, expected: Any = None, *, digest: str | None = None) -> None:
+    """Say whether an answer equals `expected`, or satisfies it if that is a function, or has the `digest`."""
+    if _is_blank(answer):
         print("Not answered yet.")
         return
     try:
-        if callable(expected):
+        if digest:
+            right = digest_of(answer) == digest
+        elif callable(expected):
             right = bool(expected(answer.tolist() if hasattr(answer, "tolist") else answer))
         else:
             right = _equal(_plain(answer), _plain(expected))
     except Exception as error:  # an answer can be anything, and can fail in any way
         print(f"Not right yet: your answer does not fit the question ({type(error).__name__}: {error}).")
         return
-    print(CORRECT if right else "Not right yet. The solution is folded below.")
+    print(CORRECT if right else "Not right yet.")
 
 
 def fill_in(notebook: Any) -> None:
