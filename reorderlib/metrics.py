@@ -49,6 +49,8 @@ def lcs(predicted: Items, gold: Items) -> float:
 
 
 ORDER_METRICS = {"accuracy": accuracy, "pmr": perfect_match, "tau": kendall_tau, "lcs": lcs, "rouge_s": rouge_s}
+#: What an answer that is no permutation counts as, where it must count: so that withholding one never pays.
+WORST_SCORES = dict.fromkeys(ORDER_METRICS, 0.0) | {"tau": -1.0}
 #: Averaged over sentences, so that a long document weighs more. The others are averaged over documents.
 PER_SENTENCE = frozenset({"accuracy", "lcs"})
 

@@ -9,9 +9,9 @@ import functools
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 import torch
@@ -40,6 +40,20 @@ class Recipe:
     evaluations: int = 4  # on the dev split, evenly spaced, the last at the end
     precision: str = "auto"
     seed: int = 0
+    #: The step at which the rate reaches `final_learning_rate`, and stays there. None is the end of training.
+    decay_steps: int | None = field(default=None, repr=False)  # earlier checkpoints know a recipe by its repr
+
+    @classmethod
+    def of(cls, examples: Sequence[Any], *, epochs: float | None = None, **fields: Any) -> Self:
+        """A recipe whose length is given in `steps`, or else in `epochs`: passes over these examples."""
+        if epochs is not None:
+            if fields.get("steps") is not None:
+                raise ValueError("a recipe takes steps or epochs, not both; set the other to null")
+            if isinstance(epochs, str) or not epochs > 0:
+                raise ValueError(f"epochs must be a positive number, not {epochs!r}")
+            batch_size = cls(**fields | {"steps": 1}).batch_size
+            fields["steps"] = math.ceil(epochs * math.ceil(len(examples) / batch_size))
+        return cls(**fields)
 
     def __post_init__(self) -> None:
         for name in ("steps", "batch_size", "accumulation", "evaluations"):
@@ -47,13 +61,15 @@ class Recipe:
                 raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}")
         if isinstance(self.learning_rate, str) or not self.learning_rate > 0:
             raise ValueError(f"learning_rate must be a positive number, not {self.learning_rate!r}")
+        if self.decay_steps is not None and self.decay_steps <= self.warmup * self.steps:
+            raise ValueError(f"decay_steps must come after the warm-up, but is {self.decay_steps}")
 
     def rate_at(self, step: int) -> float:
         """The learning rate of update number `step`, counted from 0."""
         warm = int(self.warmup * self.steps)
         if step < warm:
             return self.learning_rate * (step + 1) / warm
-        done = (step - warm) / (self.steps - warm)
+        done = min(1, (step - warm) / ((self.decay_steps or self.steps) - warm))
         return self.learning_rate + done * (self.final_learning_rate - self.learning_rate)
 
 
@@ -161,6 +177,8 @@ def train(
     backbones = [module.adapter for module in model.modules() if hasattr(module, "adapter")]
     run = str(seeds.derive(recipe, type(model).__name__, getattr(model, "settings", None), *backbones, *examples))
     run += f"/{checkpoints.identity(model)}"
+    if recipe.decay_steps:
+        run += f"/{recipe.decay_steps}"
     state = checkpoints.restore(file, run, model, optimizer) if file and file.exists() else checkpoints.Progress()
     batch_at, saved = schedule(examples, recipe, length), time.monotonic()
     stops = {math.ceil(recipe.steps * (k + 1) / recipe.evaluations) for k in range(recipe.evaluations)}

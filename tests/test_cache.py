@@ -180,3 +180,18 @@ def test_text_stays_text_in_every_table_format(tmp_path):
     assert pd.read_csv(tmp_path / "t.csv").a_b.tolist() == ["'=1+1", "<b>$5 | 10%</b>", "-0.1 [-0.2, 0.0]"]
     assert r"\<b\>\$5 \| 10%\</b\>" in (tmp_path / "t.md").read_text()
     assert all(escaped in (tmp_path / "t.tex").read_text() for escaped in (r"a\_b", r"\$5", r"10\%"))
+
+
+def test_a_table_too_finds_its_checkpoint(workspace):
+    @cache.table
+    def train():
+        if not cache.checkpoint().exists():
+            cache.checkpoint().write_text("halfway")
+            raise KeyboardInterrupt
+        return pd.DataFrame({"resumed": [cache.checkpoint().read_text()]})
+
+    with pytest.raises(KeyboardInterrupt):
+        train()
+    assert train().resumed[0] == "halfway"
+    with pytest.raises(ValueError, match="only inside"):
+        cache.checkpoint()

@@ -39,7 +39,19 @@ def test_an_analysis_takes_the_packaged_model_unless_asked_for_the_live_one():
         ("random order", "", ""),
     ]
     saved = pd.DataFrame(rows, columns=["system", "head", "model"])
-    assert list(orderers.chosen(saved, ["marker", "pointer"], False).index) == [0, 2]
-    assert list(orderers.chosen(saved, ["marker", "pointer"], True).index) == [1, 2]
+    assert list(orderers.chosen(saved, ["marker", "pointer"], False).model) == [
+        "packaged:rebart-base",
+        "rebart-pointer",
+    ]
+    assert list(orderers.chosen(saved, ["marker", "pointer"], True).model) == ["rebart-marker", "rebart-pointer"]
     with pytest.raises(Unavailable, match="trained no marker head"):
         orderers.chosen(saved[:1], ["marker"], True)
+
+
+def test_a_named_run_takes_the_conditions_of_its_profile(workspace, monkeypatch):
+    def run(name, seed):
+        nb = lab.Notebook("10", {"profile": name})
+        return nb.condition(["a"], {"seed": seed}, lambda: pd.DataFrame({"by": [name]}), reuse=True).by[0]
+
+    monkeypatch.setenv("REORDERLIB_PROFILE", "quick")
+    assert [run("quick", 0), run("mine", 0), run("mine", 1), run("quick", 0)] == ["quick", "quick", "mine", "quick"]

@@ -1,13 +1,17 @@
+import ast
 import json
 import os
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import nbformat
 import pandas as pd
 import pytest
+import yaml
+from tiny_paper import tiny_paper
 
 from reorderlib.lab import cli, executed, profiles, tables
 
@@ -33,16 +37,25 @@ def test_every_profile_has_valid_parameters(profile):
     jobs = {job.number: {**job.defaults, **job.parameters} for job in profiles.plan(ROOT, profile)}
     assert len(jobs) == len(NOTEBOOKS)
     for head, recipe in [*jobs["10"]["recipes"].items(), *jobs["10"]["second_recipes"].items()]:
-        assert training.Recipe(**recipe).steps > 0
+        assert training.Recipe.of(range(9), **recipe).steps > 0
         assert sentences.Settings(head, **jobs["10"]["settings"][head]).head == head
     for number, parameters in jobs.items():
         for name, value in parameters.items():
             if name.endswith("recipe") or name == "carry_on":
-                assert training.Recipe(**{"steps": 1} | value).batch_size > 0, (number, name)
+                length = {} if "epochs" in value else {"steps": 1}
+                assert training.Recipe.of(range(9), **length | value).batch_size > 0, (number, name)
             elif name.endswith("objective") or name == "base":
                 assert coherence.Objective("full", **value).n_ranked > 0
             elif name == "settings" and number in ("16", "17", "18"):
                 assert sentences.Settings(**value).max_sentences >= parameters["lengths"][1]
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_every_training_with_a_recipe_or_epochs_keeps_a_checkpoint(path):
+    code = "\n".join(cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code")
+    calls = [ast.unparse(node) for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Call)]
+    trainings = [call for call in calls if re.match(r"\w+\.fit\(.*\b(recipe|plan|steps|epochs|Recipe)\b", call)]
+    assert not [call for call in trainings if "checkpoint=" not in call]
 
 
 def test_the_stored_records_are_small_and_hold_no_text():
@@ -56,7 +69,10 @@ def test_the_stored_records_are_small_and_hold_no_text():
 
 @pytest.fixture(scope="module")
 def smoke_run(tmp_path_factory):
-    """Every notebook under `smoke` with its solutions: from a wheel, outside the checkout, with no network."""
+    """Every notebook under `smoke` with its solutions: from a wheel, outside the checkout, with no network.
+
+    Beside it, in the workspace `gpu`, runs a tiny `paper`.
+    """
     folder = tmp_path_factory.mktemp("smoke") / "mon café"
     site, root = folder / "site-packages", folder / "work"
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=ROOT, check=True)
@@ -64,6 +80,7 @@ def smoke_run(tmp_path_factory):
     subprocess.run([*install, *folder.glob("*.whl")], check=True)
     environment = {k: v for k, v in os.environ.items() if not k.startswith("REORDERLIB_")}
     environment |= {"PYTHONPATH": str(site), "HF_HUB_OFFLINE": "1", "REORDERLIB_CACHE": str(folder / "cache")}
+    environment["OMP_NUM_THREADS"] = "1"
 
     def python(*arguments, cwd):
         done = subprocess.run([sys.executable, *arguments], cwd=cwd, env=environment, capture_output=True, text=True)
@@ -72,8 +89,23 @@ def smoke_run(tmp_path_factory):
 
     assert "site-packages" in python("-c", "import reorderlib; print(ascii(reorderlib.__file__))", cwd=folder)
     python("-m", "reorderlib", "init", "work", cwd=folder)
-    python("-m", "reorderlib", "run", "--profile", "smoke", "--solutions", cwd=root)
+    python("-m", "reorderlib", "init", "gpu", cwd=folder)
+    (folder / "gpu/notebooks/profiles/paper.yml").write_text(yaml.safe_dump(tiny_paper(ROOT)))
+    with ThreadPoolExecutor() as pool:  # a core each
+        paper = pool.submit(python, "-m", "reorderlib", "run", "--profile", "paper", cwd=folder / "gpu")
+        python("-m", "reorderlib", "run", "--profile", "smoke", "--solutions", cwd=root)
+    (folder / "gpu/failure.txt").write_text(str(paper.exception() or ""), encoding="utf-8")
     return root
+
+
+@pytest.mark.slow
+def test_every_notebook_runs_under_paper_with_tiny_models_corpora_and_sizes(smoke_run):
+    root = smoke_run.with_name("gpu")
+    assert not (root / "failure.txt").read_text(encoding="utf-8")
+    ran = json.loads((root / "runs/paper/run.json").read_text())["notebooks"]
+    assert [(entry["name"], entry["status"]) for entry in ran] == [(path.stem, "ok") for path in NOTEBOOKS]
+    used = json.loads((root / "figures/paper/18_settings.json").read_text())["parameters"]
+    assert (used["settings"]["markers"], used["recipe"]["batch_size"], used["stored"]) == ("new", 32, False)
 
 
 @pytest.mark.slow

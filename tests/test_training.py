@@ -97,3 +97,21 @@ def test_an_epoch_draws_each_example_once_with_a_fresh_seed():
 def test_divergence_is_an_error():
     with pytest.raises(FloatingPointError, match="learning_rate"):
         training.train(Line(), [1e30], Recipe(2, 1))
+
+
+@pytest.mark.parametrize("batch_size", [1, 3, 4])
+def test_an_epoch_draws_every_example(batch_size):
+    recipe = Recipe.of(EXAMPLES, epochs=2, batch_size=batch_size)
+    batches = list(map(training.schedule(EXAMPLES, recipe, None), range(recipe.steps)))
+    drawn = Counter(example for batch in batches for example, _ in batch)
+    assert min(drawn[example] for example in EXAMPLES) == 2
+    assert drawn.total() < 2 * (len(EXAMPLES) + batch_size)
+    assert Recipe.of(EXAMPLES, steps=7) == Recipe(7)
+    with pytest.raises(ValueError, match="steps or epochs, not both"):
+        Recipe.of(EXAMPLES, steps=7, epochs=1)
+
+
+def test_the_rate_can_stop_falling_before_or_after_the_end():
+    early, late = (Recipe(20, learning_rate=5, final_learning_rate=1, warmup=0, decay_steps=n) for n in (10, 40))
+    assert [early.rate_at(step) for step in (0, 5, 10, 19)] == [5, 3, 1, 1]
+    assert late.rate_at(10) == 4

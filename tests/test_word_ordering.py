@@ -192,3 +192,20 @@ def test_an_interrupt_halts_the_compiled_searches(monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         words.order_words([["b", "a"]], model, beam_size=2)
     assert search(*calls[0]) == []
+
+
+def test_the_linearizer_resumes_exactly(tagged, tmp_path, monkeypatch):
+    task, file = words.Task.as_in_the_paper(tagged), tmp_path / "checkpoint"
+    whole = words.SyntacticLinearizer(task, beam_size=4).fit(tagged[:6], epochs=2)
+    monkeypatch.setattr(syntactic, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(syntactic, "track", lambda steps, _: steps[:3])  # stops early
+    words.SyntacticLinearizer(task, beam_size=4).fit(tagged[:6], epochs=2, checkpoint=file)
+    monkeypatch.undo()
+    taken = []
+    monkeypatch.setattr(syntactic, "track", lambda steps, _: taken.extend(steps) or steps)
+    resumed = words.SyntacticLinearizer(task, beam_size=4).fit(tagged[:6], epochs=2, checkpoint=file)
+    assert taken == list(range(3, 12))
+    assert whole.weights.any()
+    assert (resumed.weights == whole.weights).all()
+    with pytest.raises(ValueError, match="other settings or data"):
+        words.SyntacticLinearizer(task, beam_size=4).fit(tagged[1:7], epochs=2, checkpoint=file)

@@ -1,4 +1,5 @@
-# The papers' own models and settings, for a GPU. Not yet run: see docs/profiles.md.
+# The papers' own models and settings, for a GPU. Only tested with tiny models: see docs/profiles.md.
+# A limit of null takes the whole split, and a corpus with fewer documents than a limit gives all that it has.
 # The corpora are still the public ones; give a notebook your licensed Treebank with --set 40.corpus=PATH.
 # Notebook 32 cannot take it, since it needs dependency trees.
 "10":
@@ -8,8 +9,8 @@
   spread: false
   settings:
     marker: {markers: new, softmax: vocabulary, train_embeddings: true, dropout: null}
-  recipes: &released  # the number of steps is our choice
-    marker: {steps: 3000, batch_size: 32, accumulation: 4, learning_rate: 5e-6, warmup: 0, evaluations: 10}
+  recipes: &released  # one epoch, as in the authors' script for arXiv, a far larger corpus than ours
+    marker: {epochs: 1, batch_size: 32, accumulation: 4, learning_rate: 5e-6, warmup: 0, evaluations: 10}
   packaged_model: ""
   second_corpus: neurips-standard
   second_recipes: *released
@@ -28,26 +29,27 @@
   learning_rates: [5e-6, 1e-4]  # T5's is our choice
   lengths: [2, 40]
   settings: &released_settings {markers: new, softmax: vocabulary, train_embeddings: true, dropout: null}
-  recipe: {steps: 3000, batch_size: 32, accumulation: 4, warmup: 0, evaluations: 10}
-  n_dev: 500
-  n_test: 10000
+  recipe: {epochs: 1, batch_size: 32, accumulation: 4, warmup: 0, evaluations: 10}
+  n_dev: null
+  n_test: null
   precision: float32
 "17":
   stored: false
   backbone: facebook/bart-large
   lengths: [2, 40]
   settings: {train_embeddings: true, dropout: null}
-  recipe: &released_recipe {steps: 3000, batch_size: 32, accumulation: 4, learning_rate: 5e-6, warmup: 0, evaluations: 10}
-  n_dev: 500
-  n_test: 10000
+  recipe: &released_recipe {epochs: 1, batch_size: 32, accumulation: 4, learning_rate: 5e-6, warmup: 0, evaluations: 10}
+  n_dev: null
+  n_test: null
   precision: float32
 "18":
   stored: false
   backbone: facebook/bart-large
+  lengths: [2, 40]
   settings: *released_settings
   recipe: *released_recipe
-  n_dev: 500
-  n_test: 10000
+  n_dev: null
+  n_test: null
   encoder: google-bert/bert-base-uncased
   baselines_on: [neurips, aan, acl, nsf, arxiv, rocstories, sind, movie-plots]
   baseline_recipes:  # our choice
@@ -55,7 +57,7 @@
     RankTxNet: {steps: 5000, batch_size: 16, learning_rate: 2e-5, evaluations: 10}
     HAN: {steps: 20000, batch_size: 32, learning_rate: 1e-3, evaluations: 10}
   precision: float32
-"19": {stored: false, n_test: 10000, precision: float32}
+"19": {stored: false, n_test: null, precision: float32}
 "20":
   stored: false
   table:
@@ -93,23 +95,23 @@
   precision: float32
 "31":
   stored: false
-  n_test: 2012
+  n_test: null
   grid_lstm: &lstm {size: 650, layers: 2, dropout: 0.5}
-  grid_recipe: {steps: 7920, batch_size: 32, learning_rate: 2e-3, evaluations: 30}  # 30 epochs; the optimizer is ours
-  n_lstm_usual: 2012
-  n_lstm_test: 2012
-  n_second_test: 2012
+  grid_recipe: {epochs: 30, batch_size: 32, learning_rate: 2e-3, evaluations: 30}  # the optimizer is ours
+  n_lstm_usual: null
+  n_lstm_test: null
+  n_second_test: null
   second_lstm: *lstm
-  second_recipe: {steps: 39450, batch_size: 32, learning_rate: 2e-3, evaluations: 30}
+  second_recipe: {epochs: 30, batch_size: 32, learning_rate: 2e-3, evaluations: 30}
   precision: float32
 "32":
   stored: false
-  n_test: 2416
+  n_test: null
   epochs: 30
   lstm: *lstm
-  recipe: {steps: 2800, batch_size: 32, learning_rate: 2e-3, evaluations: 30}
+  recipe: {epochs: 30, batch_size: 32, learning_rate: 2e-3, evaluations: 30}
   model_beam: 64
-  n_model_test: 2416
+  n_model_test: null
   precision: float32
 "40":
   stored: false
@@ -117,10 +119,12 @@
   lengths: [4, 20]
   longest_test: 20
   settings: &cls {pooling: cls, dropout: null, train_embeddings: true}
-  recipe: &annealed {steps: 20000, batch_size: 1, learning_rate: 5e-6, final_learning_rate: 1e-6, warmup: 0, evaluations: 10}
+  recipe: &annealed  # the authors do not clip; the number of steps is our choice
+    {steps: 20000, batch_size: 1, learning_rate: 5e-6, final_learning_rate: 1e-6, decay_steps: 10000, warmup: 0, clip: 1e9, evaluations: 20}
+  anneal_over: {full: 50000}
   compared_objective: &objective {n_ranked: 50, mine_every: 200, queue_size: 1000, momentum: 0.9999999}
   larger_encoder: xlnet/xlnet-large-cased  # our addition
-  larger_recipe: {batch_size: 1, learning_rate: 5e-6, final_learning_rate: 1e-6, warmup: 0, evaluations: 10}
+  larger_recipe: *annealed
   larger_objective: {}
   larger_steps: {pairwise: 20000, contrastive: 20000, full: 20000}
   n_dev: 300
@@ -144,6 +148,7 @@
   sweeps: {n_ranked: [10, 50, 100], momentum: [0.999, 0.99999, 0.9999999], queue_size: [100, 1000, 10000]}
   seeds: [0, 1, 2, 3, 4]
   max_sentence_tokens: 600
-  recipe: *annealed
+  recipe: {<<: *annealed, decay_steps: 50000}
   n_test: 300
   precision: float32
+"50": {packaged_model: "", precision: float32}

@@ -14,10 +14,10 @@
   second_recipes: *recipes
   warm_started: [marker]
   precision: float32
-"11": {heads: [pointer, marker], n_sentences: 4, n_documents: 4, precision: float32}
-"12": {heads: [pointer, marker], longest: 5, n_documents: 4, fewest_documents: 1, precision: float32}
-"13": {heads: [pointer, marker]}
-"14": {heads: [pointer, marker], fewest_documents: 1}
+"11": {heads: [pointer, marker], orderer: &own "reorderlib.sentences:input_order", n_sentences: 4, n_documents: 4, precision: float32}
+"12": {heads: [pointer, marker], orderer: *own, longest: 5, n_documents: 4, fewest_documents: 1, precision: float32}
+"13": {heads: [pointer, marker], orderer: *own}
+"14": {heads: [pointer, marker], orderer: *own, fewest_documents: 1}
 "15": {n_documents: 3}
 "16":
   stored: false
@@ -141,7 +141,7 @@
   seeds: [0, 1]
   recipe: *brief
   precision: float32
-"50": {out_of_order: "We left. It rained.", language_model: "tiny:gpt2", n_documents: 4, recipe: *brief, precision: float32}
+"50": {packaged_model: "", out_of_order: "We left. It rained.", language_model: "tiny:gpt2", n_documents: 4, recipe: *brief, precision: float32}
 "60":
   stored: false
   backbones: {tiny: {backbone: "tiny:bart", settings: {adapter_rank: 2}}}

@@ -21,6 +21,7 @@ log = logging.getLogger("reorderlib")
 #: A file of this name in a work folder is for resuming, and is deleted when the step is done.
 CHECKPOINT = "checkpoint.safetensors"
 _INDEX = "entry.json"
+_working_in: list[Path] = []  # the folders of the steps that are running, the innermost last
 
 
 @contextlib.contextmanager
@@ -80,8 +81,12 @@ def _entry(name: str, key: str, compute: Callable[[Path], None]) -> Path:
                 storage.remove(leftover)
         if not first:
             (mine / CHECKPOINT).symlink_to(work / CHECKPOINT)
-        with _collecting_notices() as notices:
-            compute(mine)
+        _working_in.append(mine)
+        try:
+            with _collecting_notices() as notices:
+                compute(mine)
+        finally:
+            _working_in.pop()
         if first:
             storage.remove(work / CHECKPOINT)
             index = {"files": _checksums(work), "notices": notices, "hardware": _hardware()}
@@ -93,6 +98,13 @@ def _entry(name: str, key: str, compute: Callable[[Path], None]) -> Path:
 
 def _key(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> str:
     return fingerprint(function, dict(inspect.signature(function).bind(*args, **kwargs).arguments))
+
+
+def checkpoint() -> Path:
+    """Inside a cached function, the file that lets its one training resume after an interruption."""
+    if not _working_in:
+        raise ValueError("cache.checkpoint() works only inside a function under @cache.folder or @cache.table")
+    return _working_in[-1] / CHECKPOINT
 
 
 def folder(function: Callable[..., None]) -> Callable[..., Path]:

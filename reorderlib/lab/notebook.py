@@ -1,5 +1,6 @@
 """What a notebook leaves behind: figures, tables, records, scores and models."""
 
+import functools
 import importlib.metadata
 import json
 import logging
@@ -51,6 +52,16 @@ def say(text: str) -> None:
     display(Markdown(markup.inert(text)))
 
 
+class Costly:
+    """`nb.costly`: the outputs of the part of a notebook that its parameter `stored` takes from the `full` run."""
+
+    def __init__(self, nb: "Notebook", stored: bool) -> None:
+        self.records = functools.partial(nb.records, stored=stored)
+        self.figure = functools.partial(nb.figure, stored=stored)
+        self.table = functools.partial(nb.table, stored=stored)
+        self.scores = functools.partial(nb.scores, stored=stored)
+
+
 class Notebook:
     """Create it as `Notebook("10", globals())` just below the parameters, which it records."""
 
@@ -67,6 +78,7 @@ class Notebook:
             self._parameters[name] = f"({len(self._parameters[name])} characters)"
         self._captions: dict[str, str] = {}
         self._scores = pd.DataFrame(columns=SCORE_COLUMNS)
+        self.costly = Costly(self, bool(self._parameters.get("stored")))
         plots.use_style()
         log = logging.getLogger("reorderlib")
         log.handlers = [handler for handler in log.handlers if not isinstance(handler, _Notices)] + [_Notices()]
@@ -131,18 +143,23 @@ class Notebook:
         plt.close(figure)
         display(Image(filename=f"{stem}.png", alt=caption), Markdown(f"*{markup.inert(caption)}*"))
 
-    def table(self, table: pd.DataFrame, name: str, caption: str, *, stored: bool = False) -> None:
-        """Save a table as CSV, Markdown and LaTeX, and show it."""
+    def table(self, table: pd.DataFrame, name: str, caption: str, *, stored: bool = False, **emphasis: Any) -> None:
+        """Save a table as CSV, Markdown and LaTeX, and show it.
+
+        `best=True, within="dataset"` makes each dataset's best results bold; see `table_layout.arrange` for the rest.
+        """
         stem, caption = self.folder / f"{self.number}_{name}", f"{caption} ({self._source(stored)})"
         table = table.reset_index(drop=not any(table.index.names))
+        layout = tables.arrange(table, **emphasis)
         self._captions[f"{stem.name}.md"] = caption
-        self._write(lambda: tables.write_table(table, stem, caption))
-        shown = table.to_html(index=False, na_rep="", float_format="{:.4g}".format, border=0, classes="tex2jax_ignore")
-        display(Markdown(f"*{markup.inert(caption)}*"), HTML(shown))
+        self._write(lambda: tables.write_table(table, stem, caption, **emphasis))
+        display(Markdown(f"*{markup.inert(layout.explain(caption))}*"), HTML(tables.to_html(layout)))
 
-    def scores(self, summary: pd.DataFrame, **constants: str) -> None:
+    def scores(self, summary: pd.DataFrame, *, stored: bool = False, **constants: str) -> None:
         """Add headline figures to `scores.csv`. Columns that `summary` lacks, such as `task`, come as keywords."""
         rows = summary.assign(**constants)[SCORE_COLUMNS]
+        if stored:
+            rows = rows.assign(task=rows["task"] + " (stored full run)")
         rows = pd.concat([self._scores, rows]) if len(self._scores) else rows
         self._scores = rows.drop_duplicates(SCORE_COLUMNS[:4], keep="last")
 
@@ -183,7 +200,10 @@ class Notebook:
             return compute()
         file = self.folder / "records/conditions" / conditions.file_name(self.number, label)
         described = conditions.describe(settings)
-        if (records := ranks.from_first(conditions.read(file, described))) is None:
+        # A named run also takes what its profile has stored.
+        base = self.root / "figures" / os.environ.get(profiles.PROFILE_VARIABLE, self.profile)
+        found = (conditions.read(place, described) for place in (file, base / file.relative_to(self.folder)))
+        if (records := ranks.from_first(next((rows for rows in found if rows is not None), None))) is None:
             records = compute().reset_index(drop=True)
             if ranks.rank() == 0:
                 conditions.write(file, described, records)

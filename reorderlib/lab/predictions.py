@@ -9,9 +9,6 @@ import pandas as pd
 from reorderlib import metrics, stats
 from reorderlib.data import readers
 
-#: What an answer that is no permutation scores: the worst of each metric, so that withholding one never pays.
-FAILURE = dict.fromkeys(metrics.ORDER_METRICS, 0.0) | {"tau": -1.0}
-
 
 def _slots(value: Any) -> list[Any]:
     """An order as a list, or as Re-BART writes it: "2 0 1 <eos>" or "<S2> <S0> <S1>". Other items become strings."""
@@ -39,7 +36,7 @@ def _orders(row: Any, where: str) -> tuple[list[int], list[Any]]:
 def score(answer: list[Any], gold: list[int]) -> dict[str, Any]:
     """Whether an answer is `valid`, and its five metrics."""
     if len(answer) != len(gold) or set(answer) != set(gold):
-        return {"valid": False, **FAILURE}
+        return {"valid": False, **metrics.WORST_SCORES}
     return {"valid": True} | {key: metric(answer, gold) for key, metric in metrics.ORDER_METRICS.items()}
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from reorderlib.lab import orderers
 from reorderlib.lab.profiles import Job
 
 _RECIPE_PARAMETER = re.compile(r"(^|_)recipes?$|^carry_on$")
@@ -25,7 +26,7 @@ def _recipe_problems(job: Job, name: str, value: dict[str, Any], processes: int)
     added: dict[str, Any] = {} if name.endswith("recipes") or "steps" in job.defaults[name] else {"steps": 1}
     for where, fields in _recipes(name, value):
         try:
-            recipe = Recipe(**added | fields)
+            recipe = Recipe.of(["any example"], **added | fields)
         except (TypeError, ValueError) as error:
             yield f"{where} is no training.Recipe ({error}); `--set {where}.KEY=VALUE` changes one key"
             continue
@@ -36,6 +37,11 @@ def _recipe_problems(job: Job, name: str, value: dict[str, Any], processes: int)
 
 def _problems(job: Job, processes: int) -> Iterator[str]:
     values = {name: value for name, value in (job.defaults | job.parameters).items() if name not in job.idle}
+    if values.get("orderer"):
+        try:
+            orderers.find(values["orderer"], job.path.parents[1])
+        except ValueError as error:
+            yield str(error)
     for name, value in values.items():
         if not isinstance(value, dict):
             continue

@@ -1,19 +1,23 @@
 """The paper's opponent: it builds the order and a dependency tree together, after ZGen (Liu et al. 2015)."""
 
 import logging
+import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Self
 
 import numpy as np
+from safetensors.numpy import load_file, save_file
 
-from reorderlib import seeds
+from reorderlib import seeds, storage
 from reorderlib.data.trees import Tagged
 from reorderlib.progress import track
 from reorderlib.words import search, transitions
 from reorderlib.words.tasks import Task, spans
 
 log = logging.getLogger(__name__)
+CHECKPOINT_SECONDS = 90
 Item = tuple[tuple[str, ...], tuple[str, ...]]  # its tokens, and their tags
 
 
@@ -34,6 +38,17 @@ def oracle(heads: Sequence[int], kinds: Sequence[int]) -> list[int] | None:
             else:
                 break
     return actions if len(stack) == 1 else None
+
+
+def _resume(file: Path | None, run: int) -> dict[str, np.ndarray]:
+    """The state of a perceptron's training: from its checkpoint, or at the start."""
+    if not (file and file.exists()):
+        weights = np.zeros(transitions.WEIGHTS, np.float32)
+        return {"run": np.array([run]), "step": np.array([0]), "weights": weights, "late": np.zeros(len(weights))}
+    state = load_file(file)
+    if state.get("run") != run:
+        raise ValueError(f"the checkpoint {file} is from a run with other settings or data; name another file")
+    return state
 
 
 class SyntacticLinearizer:
@@ -69,8 +84,10 @@ class SyntacticLinearizer:
         heads = [next(unit_of[sentence.heads[k]] for k in span if sentence.heads[k] not in span) for span in units]
         return oracle(heads, [kinds.index(item) for item in self._items(sentence)])
 
-    def fit(self, sentences: Sequence[Tagged], epochs: int = 10, seed: int = 0) -> Self:
-        """Learn from sentences with tags and dependency heads."""
+    def fit(
+        self, sentences: Sequence[Tagged], epochs: int = 10, seed: int = 0, *, checkpoint: str | Path | None = None
+    ) -> Self:
+        """Learn from sentences with tags and dependency heads. `checkpoint` names a file to resume from."""
         if not sentences or not all(len(s.heads) == len(s.tags) == len(s.words) > 0 for s in sentences):
             raise ValueError("the syntactic linearizer learns from sentences with tags and heads, such as wsj's")
         tags: dict[str, Counter[str]] = defaultdict(Counter)
@@ -86,14 +103,22 @@ class SyntacticLinearizer:
         if crossing := len(sentences) - len(examples):
             log.warning(f"{crossing} of {len(sentences)} trees have crossing arcs, and cannot be learned from.")
 
-        weights, late = np.zeros_like(self.weights), np.zeros(len(self.weights))
+        file = Path(checkpoint) if checkpoint else None
+        contents = [part.tolist() for example in examples for part in example]
+        state, saved = _resume(file, seeds.derive(epochs, seed, self.beam_size, *contents)), time.monotonic()
+        weights, late = state["weights"], state["late"]
         draws = [x for epoch in range(epochs) for x in seeds.generator(seed, epoch).sample(examples, len(examples))]
-        for step, (table, counts, gold) in enumerate(track(draws, "training")):
+        for step in track(range(state["step"].item(), len(draws)), "training"):
+            table, counts, gold = draws[step]
             found = transitions.decode(table, counts, weights, self.beam_size, gold)
             if not np.array_equal(found, gold):
                 for actions, sign in ((gold[: len(found)], 1.0), (found, -1.0)):
                     transitions.reward(table, actions, weights, sign)
                     transitions.reward(table, actions, late, sign * step / len(draws))
+            if file and time.monotonic() - saved >= CHECKPOINT_SECONDS:
+                with storage.replacing(file) as temporary:
+                    save_file(state | {"step": np.array([step + 1])}, temporary)
+                saved = time.monotonic()
         self.weights = (weights - late).astype(np.float32)  # the mean of the weights over all steps
         return self
 
