@@ -7,6 +7,7 @@ Training skips the gradient of W, and a saved adapter is megabytes where its bac
 import contextlib
 import hashlib
 import json
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -84,7 +85,9 @@ class Start:
             r=self.rank, lora_alpha=2 * self.rank, target_modules=list(layers), fan_in_fan_out=transposed
         )
         torch.manual_seed(seed)
-        inject_adapter_in_model(config, network)
+        with warnings.catch_warnings():  # Colab has an old torchao, which we do not use
+            warnings.filterwarnings("ignore", "Found an incompatible version of torchao")
+            inject_adapter_in_model(config, network)
         embeddings.requires_grad_(embeddings_learn)  # PEFT has frozen everything else
         network.adapter = Adapter(self.backbone, self.digest, self.rank)
         network.adapter_names = [name for name, p in network.named_parameters() if p.requires_grad]

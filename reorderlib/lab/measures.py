@@ -32,7 +32,8 @@ def _by_example(rows: pd.DataFrame, metric: str) -> pd.Series:
 def _units(values: pd.Series) -> tuple[pd.Series, pd.Series]:
     """The sum and the number of the values of each source."""
     sources = values.groupby(["dataset", "source"])
-    return sources.sum(skipna=False), sources.size()
+    complete = sources.count() == sources.size()  # a missing value must not count as 0; pandas 2 has no skipna here
+    return sources.sum().where(complete), sources.size()
 
 
 def _average(values: pd.Series, by_dataset: bool, estimate: Callable[[pd.Series], Effect]) -> Effect:
