@@ -49,7 +49,8 @@ def _work_folder(lock: Path, timeout: float) -> Iterator[Path]:
                 if not (work.parent / earlier.name).exists():
                     earlier.rename(work.parent / earlier.name)
             remove(work)
-            remove(lock)
+            with contextlib.suppress(PermissionError):  # Windows deletes no open file; there FileLock does it later
+                remove(lock)
 
 
 def recover(folder: Path) -> None:

@@ -12,14 +12,17 @@ from nbclient.output_widget import OutputWidget
 from reorderlib.lab import ranks
 
 
-def _end_with_the_runner() -> None:
-    os.read(sys.stdin.fileno(), 1)  # the runner holds the other end, and never writes
+def _end_with_the_runner(pipe: int) -> None:
+    os.read(pipe, 1)  # the runner holds the other end, and never writes
     os._exit(1)
 
 
 def main(scratch: Path) -> None:
     """Execute `scratch/input.ipynb` in the current folder, with a kernel of this very interpreter."""
-    threading.Thread(target=_end_with_the_runner, daemon=True).start()
+    # On Windows, importing a compiled module can hang while a thread waits on stdin. So the pipe moves aside.
+    pipe = os.dup(sys.stdin.fileno())
+    os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
+    threading.Thread(target=_end_with_the_runner, args=(pipe,), daemon=True).start()
     own = scratch / f"process{ranks.rank()}"
     (own / "kernels/python3").mkdir(parents=True)
     argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
