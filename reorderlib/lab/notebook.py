@@ -141,7 +141,7 @@ class Notebook:
 
         self._write(save)
         plt.close(figure)
-        display(Image(filename=f"{stem}.png", alt=caption), Markdown(f"*{markup.inert(caption)}*"))
+        display(Image(filename=f"{stem}.png", metadata={"alt": caption}), Markdown(f"*{markup.inert(caption)}*"))
 
     def table(self, table: pd.DataFrame, name: str, caption: str, *, stored: bool = False, **emphasis: Any) -> None:
         """Save a table as CSV, Markdown and LaTeX, and show it.

@@ -96,6 +96,7 @@ class Pages:
         """The page of one notebook, under a `note` that says where its outputs come from."""
         notebook = nbformat.read(file, 4)
         notebook.metadata.pop("widgets", None)
+        notebook.cells = [cell for cell in notebook.cells if not executed.is_setup(cell)]  # its badge is remote
         self._attachments = {}
         for cell in notebook.cells:
             self._attachments |= cell.get("attachments", {})

@@ -123,6 +123,7 @@ def _execute(job: Job, output: Path, later: float, launch: Sequence[str], soluti
             cwd=job.path.parent,
             env=environment,
             start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same on Windows
         ) as process:
             expected = 60 * job.minutes.get(job.profile, 0.2)
             _watch(process, job.path.stem, scratch / "status.json", expected, later)

@@ -1,7 +1,7 @@
 """The orderers that any model must beat."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from statistics import fmean
 
 from reorderlib import checks, permutations, seeds
@@ -20,6 +20,7 @@ def random_order(documents: list[list[str]], seed: int = 0) -> list[list[int]]:
 
 def chance(lengths: Iterable[int]) -> dict[str, float]:
     """The accuracy, PMR and tau that guessing gets on average, on documents of these lengths (two or more)."""
-    checks.is_list(lengths, "the lengths", ordered=False)
+    if not isinstance(lengths, Mapping):  # whose keys are the lengths
+        checks.is_list(lengths, "the lengths", ordered=False)
     sizes = list(lengths)
     return {"accuracy": len(sizes) / sum(sizes), "pmr": fmean(1 / math.factorial(n) for n in sizes), "tau": 0.0}
