@@ -126,7 +126,7 @@ class Notebook:
         source = f"profile: {base}" + f", run {self.profile}" * (base != self.profile)
         if base == "smoke":
             return f"{source} (tiny models on toy text; the numbers mean nothing)"
-        return source + (", with stored records of the full run" if stored else "")
+        return source + (", with stored records of the full run" if stored and self.profile != "full" else "")
 
     def figure(self, figure: Figure, name: str, caption: str, *, stored: bool = False) -> None:
         """Stamp a figure with its profile, save it as PNG and PDF, and show it."""
@@ -158,7 +158,7 @@ class Notebook:
     def scores(self, summary: pd.DataFrame, *, stored: bool = False, **constants: str) -> None:
         """Add headline figures to `scores.csv`. Columns that `summary` lacks, such as `task`, come as keywords."""
         rows = summary.assign(**constants)[SCORE_COLUMNS]
-        if stored:
+        if stored and self.profile != "full":  # where they are its own
             rows = rows.assign(task=rows["task"] + " (stored full run)")
         rows = pd.concat([self._scores, rows]) if len(self._scores) else rows
         self._scores = rows.drop_duplicates(SCORE_COLUMNS[:4], keep="last")
