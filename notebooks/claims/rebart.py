@@ -382,12 +382,17 @@ def setup(read: Records, number: str) -> str:
         training = " and ".join(f"{count:,} documents of {corpus}" for corpus, count in seen.items())
         return f"{instead(used['backbone'], 'bart-large')}{adapted}; trained on {training}"
     used = read.parameters("18" if number == "19" else number)
-    seen = used["recipe"]["steps"] * used["recipe"]["batch_size"]
+    recipe = used["recipe"]
+    budget = (
+        f"{recipe['epochs']} x the corpus"
+        if recipe.get("epochs")
+        else f"{recipe['steps'] * recipe['batch_size']:,} documents"
+    )
     if number == "16":
-        return f"{' and '.join(Path(name).name for name in used['backbones'])}, each trained on {seen:,} documents"
+        return f"{' and '.join(Path(name).name for name in used['backbones'])}, each trained on {budget}"
     ours = "our pointer head on " * (used["settings"].get("head") == "pointer")
     opponents = "; our rebuilds of the opponents" * (number == "18")
-    return f"{ours}{instead(used['backbone'], 'bart-large')}; trained on {seen:,} documents{opponents}"
+    return f"{ours}{instead(used['backbone'], 'bart-large')}; trained on {budget}{opponents}"
 
 
 PAPER = Paper("Re-BART", ANALYSES | COMPARISONS, setup)
