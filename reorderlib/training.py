@@ -51,7 +51,8 @@ class Recipe:
                 raise ValueError("a recipe takes steps or epochs, not both; set the other to null")
             if isinstance(epochs, str) or not epochs > 0:
                 raise ValueError(f"epochs must be a positive number, not {epochs!r}")
-            batch_size = cls(**fields | {"steps": 1}).batch_size
+            batch_size = fields.get("batch_size", cls.batch_size)
+            cls(1, batch_size)  # refuses a size that cannot be divided by
             fields["steps"] = math.ceil(epochs * math.ceil(len(examples) / batch_size))
         return cls(**fields)
 
