@@ -1,5 +1,7 @@
 import logging
+import os
 
+import notebook_runs
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -11,6 +13,38 @@ settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests share the cores with the notebooks' runs
+
+
+def _needs_a_run(item):
+    return bool({"smoke_run", "paper_run"} & set(item.fixturenames))
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=_needs_a_run)  # last, when the runs have had their time
+
+
+@pytest.fixture(scope="session", autouse=True)
+def runs(request, tmp_path_factory):
+    """The notebooks run in the background, while the other tests do."""
+    wanted = [
+        name for name in ("smoke", "paper") if any(f"{name}_run" in i.fixturenames for i in request.session.items)
+    ]
+    started = notebook_runs.start(tmp_path_factory.mktemp("runs") / "mon café", wanted) if wanted else {}
+    yield started
+    for run in started.values():
+        run.process.terminate()
+        run.process.wait()
+
+
+@pytest.fixture(scope="session")
+def smoke_run(runs):
+    return runs["smoke"].workspace()
+
+
+@pytest.fixture(scope="session")
+def paper_run(runs):
+    return runs["paper"].workspace()
 
 
 @pytest.fixture(autouse=True)

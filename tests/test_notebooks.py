@@ -1,17 +1,13 @@
 import ast
 import json
-import os
 import re
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import nbformat
 import pandas as pd
 import pytest
-import yaml
-from tiny_paper import tiny_paper
 
 from reorderlib.lab import cli, executed, profiles, tables
 
@@ -67,44 +63,11 @@ def test_the_stored_records_are_small_and_hold_no_text():
         assert all(len(cell) < 70 for cell in records.to_numpy().flat if isinstance(cell, str))
 
 
-@pytest.fixture(scope="module")
-def smoke_run(tmp_path_factory):
-    """Every notebook under `smoke` with its solutions: from a wheel, outside the checkout, with no network.
-
-    Beside it, in the workspace `gpu`, runs a tiny `paper`.
-    """
-    folder = tmp_path_factory.mktemp("smoke") / "mon café"
-    site, root = folder / "site-packages", folder / "work"
-    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=ROOT, check=True)
-    install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-index", "--target", site]
-    subprocess.run([*install, *folder.glob("*.whl")], check=True)
-    environment = {k: v for k, v in os.environ.items() if not k.startswith("REORDERLIB_")}
-    environment |= {"PYTHONPATH": str(site), "HF_HUB_OFFLINE": "1", "REORDERLIB_CACHE": str(folder / "cache")}
-    environment["OMP_NUM_THREADS"] = "1"
-
-    def python(*arguments, cwd):
-        done = subprocess.run([sys.executable, *arguments], cwd=cwd, env=environment, capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
-
-    assert "site-packages" in python("-c", "import reorderlib; print(ascii(reorderlib.__file__))", cwd=folder)
-    python("-m", "reorderlib", "init", "work", cwd=folder)
-    python("-m", "reorderlib", "init", "gpu", cwd=folder)
-    (folder / "gpu/notebooks/profiles/paper.yml").write_text(yaml.safe_dump(tiny_paper(ROOT)))
-    with ThreadPoolExecutor() as pool:  # a core each
-        paper = pool.submit(python, "-m", "reorderlib", "run", "--profile", "paper", cwd=folder / "gpu")
-        python("-m", "reorderlib", "run", "--profile", "smoke", "--solutions", cwd=root)
-    (folder / "gpu/failure.txt").write_text(str(paper.exception() or ""), encoding="utf-8")
-    return root
-
-
 @pytest.mark.slow
-def test_every_notebook_runs_under_paper_with_tiny_models_corpora_and_sizes(smoke_run):
-    root = smoke_run.with_name("gpu")
-    assert not (root / "failure.txt").read_text(encoding="utf-8")
-    ran = json.loads((root / "runs/paper/run.json").read_text())["notebooks"]
+def test_every_notebook_runs_under_paper_with_tiny_models_corpora_and_sizes(paper_run):
+    ran = json.loads((paper_run / "runs/paper/run.json").read_text())["notebooks"]
     assert [(entry["name"], entry["status"]) for entry in ran] == [(path.stem, "ok") for path in NOTEBOOKS]
-    used = json.loads((root / "figures/paper/18_settings.json").read_text())["parameters"]
+    used = json.loads((paper_run / "figures/paper/18_settings.json").read_text())["parameters"]
     assert (used["settings"]["markers"], used["recipe"]["batch_size"], used["stored"]) == ("new", 32, False)
 
 
