@@ -12,7 +12,7 @@ import torch
 import transformers
 from safetensors.torch import save_model
 
-from reorderlib import devices, lm, pretrained, sentences, training
+from reorderlib import coherence, devices, lm, pretrained, sentences, training
 from reorderlib.data import downloads
 from reorderlib.errors import Unavailable
 from reorderlib.lab import cache
@@ -148,3 +148,10 @@ def test_a_download_is_tried_again_and_then_gives_the_status(refusals, tmp_path,
                 assert downloads.fetch("toy/a.txt").read_text() == "text"
         finally:
             server.shutdown()
+
+
+def test_a_start_token_is_not_taken_for_a_classification_token(tmp_path):
+    pretrained.load_model(transformers.AutoModel, "tiny:llama").save_pretrained(tmp_path)
+    pretrained.load_tokenizer("tiny:roberta").save_pretrained(tmp_path)  # which writes a start token, as Llama's does
+    first, second = coherence.CoherenceModel(tmp_path, pooling="cls")([["It rained."], ["We left early."]])
+    assert first != pytest.approx(second, rel=1e-4)

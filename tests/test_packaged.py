@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from huggingface_hub import try_to_load_from_cache
 
-from reorderlib import packaged, pretrained, sentences, storage
+from reorderlib import data, packaged, pretrained, sentences, stats, storage
 from reorderlib.lab import profiles, tables
 
 ROOT = Path(__file__).parents[1]
@@ -35,9 +35,9 @@ def test_a_packaged_orderer_has_had_its_stages_and_its_card_has_the_stored_score
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", packaged.names())
-def test_a_packaged_orderer_orders_a_story(name):
+def test_a_packaged_orderer_orders_texts_far_better_than_chance(name):
     backbone = pretrained.adapter_record(packaged.folder(name))["backbone"]
     if not isinstance(try_to_load_from_cache(backbone, "model.safetensors"), str):
         pytest.skip(f"{backbone} is a large download, and is not cached")
-    shuffled = ["He ate it for lunch.", "Ravi wanted some soup.", "Then he cooked the soup.", "He bought vegetables."]
-    assert sentences.ReBart.load(name)([shuffled], 4) == [[1, 3, 2, 0]]
+    records = sentences.evaluate(sentences.ReBart.load(name).merge(), data.cut(data.load("sample"), 4, 5))
+    assert stats.bootstrap(records.tau).low > 0.4  # guessing has 0

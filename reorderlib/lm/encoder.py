@@ -58,6 +58,9 @@ class EncoderScorer(training.Trainable):
             "adapter_rank": adapter_rank,
         }
         self.opening, _ = pretrained.special_ends(self.tokenizer)
+        # A left-to-right model's start token sees nothing of the text, so its last token serves.
+        two_way = pretrained.is_masked(self.encoder.config) or self.tokenizer.cls_token is not None
+        self._pools_first = bool(self.opening) and two_way
         self.to(devices.device()).eval()
 
     def tokens(self, documents: Sequence[Sequence[str]], notice: bool = False) -> list[list[int]]:
@@ -71,7 +74,7 @@ class EncoderScorer(training.Trainable):
         states = (encoder or self.encoder)(input_ids=ids, attention_mask=mask.long()).last_hidden_state.float()
         if self.settings["pooling"] == "mean":
             return (states * mask[:, :, None]).sum(1) / mask.sum(1, keepdim=True)
-        return states[:, 0] if self.opening else states[range(len(rows)), mask.sum(1) - 1]
+        return states[:, 0] if self._pools_first else states[range(len(rows)), mask.sum(1) - 1]
 
     def score(self, vectors: torch.Tensor) -> torch.Tensor:
         """The score of each vector."""
