@@ -30,7 +30,8 @@ def test_a_packaged_orderer_has_had_its_stages_and_its_card_has_the_stored_score
     scored = records.query("system == @name and given == 'shuffled'").groupby("dataset").tau.mean()
     assert len(scored) >= 2
     for kind, tau in scored.items():
-        assert any(line.startswith(f"| {kind} ") and f"| {tau:.2f} [" in line for line in card), kind
+        [line] = [line for line in card if line.startswith(f"| {kind} ")]
+        assert float(line.split("|")[5].split()[0]) == pytest.approx(tau, abs=0.00501), kind  # it has two decimals
 
 
 @pytest.mark.slow
