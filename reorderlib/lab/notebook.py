@@ -121,12 +121,16 @@ class Notebook:
     def _store(self, records: pd.DataFrame, name: str) -> None:
         tables.write_records(records, workspace.records(self.root, self.folder.name, f"{self.number}_{name}"))
 
+    def _is_borrowed(self, stored: bool) -> bool:
+        """Stored records are labelled as such in every profile but `full`, whose own they are."""
+        return stored and self.profile != "full"
+
     def _source(self, stored: bool) -> str:
         base = os.environ.get(profiles.PROFILE_VARIABLE, self.profile)
         source = f"profile: {base}" + f", run {self.profile}" * (base != self.profile)
         if base == "smoke":
             return f"{source} (tiny models on toy text; the numbers mean nothing)"
-        return source + (", with stored records of the full run" if stored and self.profile != "full" else "")
+        return source + (", with stored records of the full run" if self._is_borrowed(stored) else "")
 
     def figure(self, figure: Figure, name: str, caption: str, *, stored: bool = False) -> None:
         """Stamp a figure with its profile, save it as PNG and PDF, and show it."""
@@ -158,7 +162,7 @@ class Notebook:
     def scores(self, summary: pd.DataFrame, *, stored: bool = False, **constants: str) -> None:
         """Add headline figures to `scores.csv`. Columns that `summary` lacks, such as `task`, come as keywords."""
         rows = summary.assign(**constants)[SCORE_COLUMNS]
-        if stored and self.profile != "full":  # where they are its own
+        if self._is_borrowed(stored):
             rows = rows.assign(task=rows["task"] + " (stored full run)")
         rows = pd.concat([self._scores, rows]) if len(self._scores) else rows
         self._scores = rows.drop_duplicates(SCORE_COLUMNS[:4], keep="last")
@@ -202,8 +206,10 @@ class Notebook:
         described = conditions.describe(settings)
         # A named run also takes what its profile has stored.
         base = self.root / "figures" / os.environ.get(profiles.PROFILE_VARIABLE, self.profile)
-        found = (conditions.read(place, described) for place in (file, base / file.relative_to(self.folder)))
-        if (records := ranks.from_first(next((rows for rows in found if rows is not None), None))) is None:
+        records = conditions.read(file, described)
+        if records is None and base != self.folder:
+            records = conditions.read(base / file.relative_to(self.folder), described)
+        if (records := ranks.from_first(records)) is None:
             records = compute().reset_index(drop=True)
             if ranks.rank() == 0:
                 conditions.write(file, described, records)

@@ -104,7 +104,7 @@ class SyntacticLinearizer:
             log.warning(f"{crossing} of {len(sentences)} trees have crossing arcs, and cannot be learned from.")
 
         file = Path(checkpoint) if checkpoint else None
-        contents = [part.tolist() for example in examples for part in example]
+        contents = [part.tolist() for example in examples for part in example] if file else []  # only to identify it
         state, saved = _resume(file, seeds.derive(epochs, seed, self.beam_size, *contents)), time.monotonic()
         weights, late = state["weights"], state["late"]
         draws = [x for epoch in range(epochs) for x in seeds.generator(seed, epoch).sample(examples, len(examples))]
