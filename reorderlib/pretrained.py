@@ -183,17 +183,24 @@ def shorten_evenly(sentences: list[list[int]], budget: int, longest: int | None 
     return [sentence[:low] for sentence in sentences]
 
 
-def report_shortened(count: int, total: int, max_tokens: int | None, max_sentence_tokens: int | None) -> None:
+def report_shortened(
+    count: int, total: int, max_tokens: int | None, max_sentence_tokens: int | None, text: str = "document"
+) -> None:
     """Give notice of the documents whose sentences were shortened, if there are any."""
     if count:
-        units = {"a document": max_tokens, "a sentence": max_sentence_tokens}
+        units = {f"a {text}": max_tokens, "a sentence": max_sentence_tokens}
         limits = ", ".join(f"{limit} tokens {unit}" for unit, limit in units.items() if limit)
-        where = f"{count} of {total} documents" if total > 1 else "a document"
+        where = f"{count} of {total} {text}s" if total > 1 else f"a {text}"
         log.warning(f"Sentences were shortened in {where} (limit: {limits}).")
 
 
 def document_tokens(
-    tokenizer: Any, documents: Sequence[Sequence[str]], max_tokens: int, max_sentence_tokens: int | None, notice: bool
+    tokenizer: Any,
+    documents: Sequence[Sequence[str]],
+    max_tokens: int,
+    max_sentence_tokens: int | None,
+    notice: bool,
+    text: str = "document",
 ) -> list[list[int]]:
     """Each document as one input: its sentences, shortened evenly if need be, between the special tokens."""
     (opening, closing), rows, shortened = special_ends(tokenizer), [], 0
@@ -203,7 +210,7 @@ def document_tokens(
         rows.append([*opening, *(token for sentence in kept for token in sentence), *closing])
         shortened += kept != whole
     if notice:
-        report_shortened(shortened, len(rows), max_tokens, max_sentence_tokens)
+        report_shortened(shortened, len(rows), max_tokens, max_sentence_tokens, text)
     return rows
 
 

@@ -1,5 +1,6 @@
-"""Means with 95% bootstrap intervals. Resample documents: the rows of one document are not independent."""
+"""Means with 95% intervals. Resample documents: the rows of one document are not independent."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -112,6 +113,39 @@ def sum_of_means(samples: Iterable[tuple[float, ArrayLike, ArrayLike]], *, seed:
 def unpaired_difference(a: ArrayLike, b: ArrayLike, *, seed: int = 0) -> Estimate:
     """The mean of a minus the mean of b, where the two come from different documents, one value each."""
     return sum_of_means([(1, a, np.arange(np.size(a))), (-1, b, np.arange(np.size(b)))], seed=seed)
+
+
+def ratio(sums: ArrayLike, weights: ArrayLike, step: float) -> tuple[float, float]:
+    """A weighted mean over units, and its variance.
+
+    Two imagined units, a `step` above and below the mean, allow for a rare outcome that the sample missed.
+    """
+    sums, weights = np.asarray(sums, float), np.asarray(weights, float)
+    if not len(sums):
+        raise ValueError("there is nothing to estimate from: no rows")
+    if not np.isfinite(sums).all():
+        raise ValueError("the values hold NaN or infinity; decide what those rows mean before averaging")
+    value, n = sums.sum() / weights.sum(), len(sums)
+    spread = ((sums - value * weights) ** 2).sum() * n / max(n - 1, 1) + 2 * (step * weights.mean()) ** 2
+    return value, spread / weights.sum() ** 2
+
+
+def share(wins: ArrayLike, trials: ArrayLike, alpha: float = 0.05) -> Estimate:
+    """Wilson's interval for an accuracy, given the wins and trials of every independent unit.
+
+    Where all are wins, a bootstrap interval has no width, and this one has. `alpha` is the chance that it misses.
+    """
+    from scipy.stats import binomtest  # slow to load
+
+    wins, trials = np.asarray(wins, float), np.asarray(trials, float)
+    value, variance = ratio(wins, trials, step=0.5)
+    # The trials of one unit are alike, so together they are worth between one independent trial and all of them.
+    least = trials.sum() ** 2 / (trials**2).sum()
+    worth = round(np.clip(value * (1 - value) / variance, least, trials.sum()))
+    won = round(value * worth, 6)
+    low = binomtest(math.floor(won), worth).proportion_ci(1 - alpha, "wilson").low
+    high = binomtest(math.ceil(won), worth).proportion_ci(1 - alpha, "wilson").high
+    return Estimate(float(value), float(low), float(high), len(wins))
 
 
 def summarize(records: pd.DataFrame, metrics: Sequence[str], by: Sequence[str] = (), *, seed: int = 0) -> pd.DataFrame:

@@ -31,3 +31,4 @@
 "41": {stored: false}
 "42": {stored: false}
 "60": {stored: false}
+"61": {stored: false}

@@ -154,3 +154,18 @@
   kinds: {toys: {corpora: [sample], lengths: [3, 6]}}
   n_dev: 4
   precision: float32
+"61":
+  stored: false
+  encoder: "tiny:bert"
+  settings: {adapter_rank: 2, window: 3}
+  shares: {sample: 1.0}
+  stages: [&stage [4, {batch_size: 4, evaluations: 1}], *stage]
+  pair_sets: [sample-pairs]
+  tested_corpus: sample-trees
+  split: test
+  tests: {test: {sample-pairs: 6}}
+  n_dev: 2
+  n_passages: {test: 3}
+  n_long: {test: 3}
+  prefixes: [1, 2, 3, 4]
+  precision: float32

@@ -4,6 +4,7 @@ Ours reads in one direction only, where the original averages two such networks.
 """
 
 import random
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -11,7 +12,8 @@ import torch
 from torch.nn import functional as F
 
 from reorderlib import devices, training
-from reorderlib.documents import Documents, sentence_lists, trainable_documents
+from reorderlib.coherence.model import dev_accuracy
+from reorderlib.documents import Documents, Pair, sentence_lists, trainable_documents
 from reorderlib.lm.frozen import FrozenVectors
 
 HIDDEN, MARGIN = 500, 5.0
@@ -56,16 +58,21 @@ class LCD(training.Trainable):
         return sentences
 
     def fit(
-        self, documents: Documents, recipe: training.Recipe, *, checkpoint: str | Path | None = None
+        self,
+        documents: Documents,
+        recipe: training.Recipe,
+        *,
+        dev: Sequence[Pair] = (),
+        checkpoint: str | Path | None = None,
     ) -> pd.DataFrame:
-        """Train, and return the learning curve."""
+        """Train, and return the learning curve. Given `dev`, it ends with the weights that did best there."""
         examples = trainable_documents(documents)
         with devices.autocast(recipe.precision):
             seen = self.vectors(self._read(examples))
         # A few dimensions of a language model's states are huge, and would drown the rest.
         self.centre.copy_(seen.mean(0))
         self.spread.copy_(seen.std(0) + 1e-6)
-        return training.train(self, examples, recipe, checkpoint=checkpoint)
+        return training.train(self, examples, recipe, evaluate=dev_accuracy(self, dev, recipe), checkpoint=checkpoint)
 
     @torch.no_grad()
     def forward(self, documents: Documents) -> list[float]:

@@ -19,6 +19,21 @@ def evaluate(scorer: scorers.Scorer, pairs: Sequence[Pair]) -> pd.DataFrame:
     return records.rename(columns={"first": "pos", "second": "neg"})
 
 
+Watch = Callable[[], dict[str, float]]
+
+
+def dev_accuracy(
+    scorer: scorers.Scorer, dev: Sequence[Pair], recipe: training.Recipe, watch: Watch = dict
+) -> Watch | None:
+    """What the training loop calls at each evaluation, if there are dev pairs."""
+
+    def scores() -> dict[str, float]:
+        with devices.autocast(recipe.precision):
+            return {"accuracy": float(evaluate(scorer, dev)["correct"].mean()), **watch()}
+
+    return scores if dev else None
+
+
 class CoherenceModel(EncoderScorer):
     """A scorer that learns from coherent documents alone, by making its own negatives."""
 
@@ -31,7 +46,7 @@ class CoherenceModel(EncoderScorer):
         objective: Objective = Objective(),
         *,
         dev: Sequence[Pair] = (),
-        watch: Callable[[], dict[str, float]] = dict,
+        watch: Watch = dict,
         checkpoint: str | Path | None = None,
     ) -> pd.DataFrame:
         """Train, and return the learning curve, with whatever `watch` measures beside each dev accuracy.
@@ -40,16 +55,11 @@ class CoherenceModel(EncoderScorer):
         """
         examples = trainable_documents(documents)
         length = dict(zip(map(id, examples), map(len, self.tokens(examples, notice=True)), strict=True))
-
-        def dev_scores() -> dict[str, float]:
-            with devices.autocast(recipe.precision):
-                return {"accuracy": float(evaluate(self, dev)["correct"].mean()), **watch()}
-
         return training.train(
             Learner(self, objective, examples, recipe),
             examples,
             recipe,
             length=lambda sentences: length[id(sentences)],
-            evaluate=dev_scores if dev else None,
+            evaluate=dev_accuracy(self, dev, recipe, watch),
             checkpoint=checkpoint,
         )

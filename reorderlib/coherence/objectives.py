@@ -19,7 +19,7 @@ class Objective:
     """The defaults are the paper's."""
 
     name: str = "pairwise"  # or "contrastive", or "full"
-    negative_kind: str = "permuted"  # or "intruded"
+    negative_kind: str = "permuted"  # or another of negatives.KINDS
     margin: float = 0.1
     n_negatives: int = 5  # pairwise training takes one
     # The full model only:

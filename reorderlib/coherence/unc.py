@@ -4,6 +4,7 @@ Ours is smaller. A transformer's input embeddings stand in for word2vec or ELMo,
 one layer, and the auxiliary language model reads forwards and chooses among the batch's own words.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -11,7 +12,8 @@ import torch
 from torch.nn import functional as F
 
 from reorderlib import devices, permutations, training
-from reorderlib.documents import Documents, sentence_lists, trainable_documents
+from reorderlib.coherence.model import dev_accuracy
+from reorderlib.documents import Documents, Pair, sentence_lists, trainable_documents
 from reorderlib.lm.frozen import FrozenVectors
 from reorderlib.lm.recurrent import BiLstm
 
@@ -64,11 +66,16 @@ class UNC(training.Trainable):
         return torch.stack(hinges) + F.cross_entropy(logits.float(), targets, reduction="sum") / max(len(targets), 1)
 
     def fit(
-        self, documents: Documents, recipe: training.Recipe, *, checkpoint: str | Path | None = None
+        self,
+        documents: Documents,
+        recipe: training.Recipe,
+        *,
+        dev: Sequence[Pair] = (),
+        checkpoint: str | Path | None = None,
     ) -> pd.DataFrame:
-        """Train, and return the learning curve."""
+        """Train, and return the learning curve. Given `dev`, it ends with the weights that did best there."""
         self.words.report_shortened(examples := trainable_documents(documents))
-        return training.train(self, examples, recipe, checkpoint=checkpoint)
+        return training.train(self, examples, recipe, evaluate=dev_accuracy(self, dev, recipe), checkpoint=checkpoint)
 
     @torch.no_grad()
     def forward(self, documents: Documents) -> list[float]:

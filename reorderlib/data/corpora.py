@@ -8,19 +8,30 @@ from typing import Any, TypeVar
 
 from reorderlib.data import abstracts, prose, readers, splits, syntax
 from reorderlib.data.layouts import Options
-from reorderlib.data.text import tokenize
+from reorderlib.data.text import detokenize, tokenize
 from reorderlib.data.trees import Tagged
 from reorderlib.documents import Document
 from reorderlib.errors import Unavailable
 
 T = TypeVar("T")
 _SENTENCE_CORPORA = {"conll2000": syntax.conll2000, "ptb": syntax.ptb}
+_STRETCH = 30  # sentences
 _TAGGED_CORPORA = ("wsj", "brown-fiction", "brown-government", "sample-trees")
 
 
 def _sentence_each(name: str) -> splits.Splits:
     parts = _SENTENCE_CORPORA[name]().items()
     return {part: [Document(f"{part}-{k}", [" ".join(s.words)]) for k, s in enumerate(rows)] for part, rows in parts}
+
+
+def _conll2000_text() -> splits.Splits:
+    """`conll2000` is WSJ text in running order. It marks no article's end, so a stretch can span two articles."""
+
+    def stretches(part: str, rows: list[Tagged]) -> list[Document]:
+        text = [detokenize(sentence.words) for sentence in rows]
+        return [Document(f"{part}-{k}", text[k : k + _STRETCH]) for k in range(0, len(text), _STRETCH)]
+
+    return {part: stretches(part, rows) for part, rows in syntax.conll2000().items()}
 
 
 def _brown() -> splits.Splits:
@@ -34,6 +45,7 @@ CORPORA: dict[str, Callable[[], splits.Splits]] = {
     **{name: functools.partial(prose.from_tagged, name) for name in _TAGGED_CORPORA},
     "brown": _brown,
     **{name: functools.partial(_sentence_each, name) for name in _SENTENCE_CORPORA},
+    "conll2000-text": _conll2000_text,
     "neurips": abstracts.neurips,
     "neurips-standard": abstracts.neurips_standard,
     "aan": abstracts.aan,

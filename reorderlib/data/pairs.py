@@ -6,7 +6,7 @@ import pickle
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from reorderlib.data import decoding, readers
 from reorderlib.data.corpora import existing_path
@@ -57,19 +57,29 @@ def _pairs(path: Path, prefix: str = "") -> Iterator[Pair]:
         yield from (Pair(f"{prefix}{k}", entry["pos"], negative) for negative in negatives)
 
 
-def _summeval() -> Iterator[Pair]:
-    """Every two summaries of one article that the experts rated differently for coherence."""
+class Summary(NamedTuple):
+    """One system's summary of one of SummEval's articles."""
+
+    article: str
+    system: str
+    rating: float  # the experts' mean, for coherence
+    sentences: list[str]
+
+
+def summeval_pairs() -> Iterator[tuple[Summary, Summary]]:
+    """Every two summaries of one article that the experts rated differently for coherence, the better one first."""
     for article, entry in read_pickle(fetch("summeval/data.pkl")).items():
-        rated = [(s["scores"]["coherence"], split_sentences(s["sys_summ"])) for s in entry["sys_summs"].values()]
-        for (high, better), (low, worse) in itertools.permutations(rated, 2):
-            if high > low:
-                yield Pair(article, better, worse)
+        summaries = [
+            Summary(article, system, summary["scores"]["coherence"], split_sentences(summary["sys_summ"]))
+            for system, summary in entry["sys_summs"].items()
+        ]
+        yield from ((a, b) for a, b in itertools.permutations(summaries, 2) if a.rating > b.rating)
 
 
 def load_pairs(name_or_path: str | Path) -> list[Pair]:
     """One of `PAIR_SETS`, or a file in the authors' format. A probe's ids begin with its name and a slash."""
     if name_or_path == "summeval":
-        return list(_summeval())
+        return [Pair(better.article, better.sentences, worse.sentences) for better, worse in summeval_pairs()]
     if name_or_path == "sample-pairs":  # model-written, in the manner of StoryCloze
         return list(_pairs(Path(__file__).with_name("sample-pairs.jsonl")))
     if name_or_path == "probes":

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import binomtest, norm, pearsonr, t
 
+from reorderlib import stats
 from reorderlib.errors import Unavailable
 from reorderlib.stats import Estimate
 
@@ -59,42 +60,21 @@ def student(value: float, error: float, n: int) -> Effect:
     return Effect.of(value, bounds, n)
 
 
-def _ratio(sums: ArrayLike, weights: ArrayLike, step: float) -> tuple[float, float]:
-    """A weighted mean over units, and its variance.
-
-    Two imagined units, a `step` above and below the mean, allow for a rare outcome that the sample missed.
-    """
-    sums, weights = np.asarray(sums, float), np.asarray(weights, float)
-    if not len(sums):
-        raise ValueError("there is nothing to estimate from: no rows")
-    if not np.isfinite(sums).all():
-        raise ValueError("the values hold NaN or infinity; decide what those rows mean before averaging")
-    value, n = sums.sum() / weights.sum(), len(sums)
-    spread = ((sums - value * weights) ** 2).sum() * n / max(n - 1, 1) + 2 * (step * weights.mean()) ** 2
-    return value, spread / weights.sum() ** 2
-
-
 def mean(sums: ArrayLike, weights: ArrayLike) -> Effect:
     """The total of `sums` over the total of `weights`, given one of each for every independent unit."""
-    value, variance = _ratio(sums, weights, step=1)
+    value, variance = stats.ratio(sums, weights, step=1)
     return student(value, math.sqrt(variance), np.size(sums))
 
 
 def share(wins: ArrayLike, trials: ArrayLike) -> Effect:
-    """Wilson's interval for an accuracy, given the wins and trials of every independent unit."""
-    wins, trials = np.asarray(wins, float), np.asarray(trials, float)
-    value, variance = _ratio(wins, trials, step=0.5)
-    # The trials of one unit are alike, so together they are worth between one independent trial and all of them.
-    least = trials.sum() ** 2 / (trials**2).sum()
-    worth = round(np.clip(value * (1 - value) / variance, least, trials.sum()))
-    won = round(value * worth, 6)
+    """`stats.share`, at any level."""
+    estimate = stats.share(wins, trials)
 
     def bounds(alpha: float) -> Range:
-        low = binomtest(math.floor(won), worth).proportion_ci(1 - alpha, "wilson").low
-        high = binomtest(math.ceil(won), worth).proportion_ci(1 - alpha, "wilson").high
+        _, low, high, _ = stats.share(wins, trials, alpha)
         return low, high
 
-    return Effect.of(value, bounds, len(wins))
+    return Effect.of(estimate.value, bounds, estimate.n)
 
 
 def paired_outcomes(only_a: int, only_b: int, n: int) -> Effect:
@@ -115,10 +95,10 @@ def paired_outcomes(only_a: int, only_b: int, n: int) -> Effect:
 
 
 def jackknife(value: float, without_each: ArrayLike, step: float) -> Effect:
-    """An interval for any statistic, from its values with each unit left out in turn. For `step`, see `_ratio`."""
+    """An interval for any statistic, from its values with each unit left out in turn. For `step`, see `stats.ratio`."""
     left_out = np.asarray(without_each, float)
     n = len(left_out)
-    return student(value, math.sqrt(_ratio((n - 1) * left_out, np.ones(n), step)[1]), n)
+    return student(value, math.sqrt(stats.ratio((n - 1) * left_out, np.ones(n), step)[1]), n)
 
 
 def correlation(x: ArrayLike, y: ArrayLike) -> Effect:

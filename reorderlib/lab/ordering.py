@@ -1,50 +1,31 @@
 """`reorderlib order`: put the sentences of a user's documents in order."""
 
 import argparse
-import contextlib
 import json
 import math
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from reorderlib import packaged, permutations, pretrained
 from reorderlib.documents import Document
-from reorderlib.errors import Unavailable
 from reorderlib.lab import terminal, workspace
 
 if TYPE_CHECKING:
     from reorderlib.sentences.decoding import Prediction
 
 DEFAULT_MODEL = "packaged:rebart"
-#: What notebook 10 trains on, unless it is given a corpus. Those runs are lessons, and the packaged model is better.
-_LESSONS = {"paper": None, "full": "rocstories", "quick": "abc"}
-
-
-def _tell(text: str) -> None:
-    print(terminal.printable(text), file=sys.stderr)
 
 
 def own_model() -> Path | None:
     """The model that the user trained in this workspace under `paper`, or on a corpus of their choice."""
-    with contextlib.suppress(Unavailable):
-        root = workspace.root()
-        for profile, lesson in _LESSONS.items():
-            folder, settings = (
-                root / "runs" / profile / "models/rebart",
-                workspace.figures(root, profile, "10") / "10_settings.json",
-            )
-            parameters = json.loads(settings.read_text(encoding="utf-8"))["parameters"] if settings.exists() else {}
-            if folder.exists() and parameters.get("corpus", "") != lesson:
-                return folder
-    return None
+    return workspace.own_model("rebart", "10", lessons={"full": "rocstories", "quick": "abc"})
 
 
 def announce(name: str | Path) -> None:
     """Say what a packaged model may have to download. Other models need no warning."""
     if str(name).startswith(packaged.PREFIX):
         backbone = pretrained.adapter_record(packaged.folder(name))["backbone"]
-        _tell(f"Using {name}, an adapter on {backbone} (one download of {packaged.DOWNLOADS[backbone]})")
+        terminal.tell(f"Using {name}, an adapter on {backbone} (one download of {packaged.DOWNLOADS[backbone]})")
 
 
 def _choose_model(args: argparse.Namespace) -> str | Path:
@@ -54,7 +35,7 @@ def _choose_model(args: argparse.Namespace) -> str | Path:
     if str(name).startswith(packaged.PREFIX):
         announce(name)
     elif not args.model:
-        _tell(f"Using {name}")
+        terminal.tell(f"Using {name}")
     return name
 
 
@@ -92,10 +73,10 @@ def run(args: argparse.Namespace, documents: list[Document]) -> int:
             model.check(document, beam_size)
         except ValueError as error:
             refusals[k] = str(error)
-            _tell(f"reorderlib: refused {error}")
+            terminal.tell(f"reorderlib: refused {error}")
             continue
         if model.longest_trained and len(document) > model.longest_trained:
-            _tell(
+            terminal.tell(
                 f"Note: document {document.id} has {len(document)} sentences, "
                 f"and the model was trained on at most {model.longest_trained}."
             )

@@ -2,15 +2,13 @@
 
 import argparse
 import contextlib
-import json
-import math
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from reorderlib import packaged
 from reorderlib.documents import Document
-from reorderlib.lab import export, ordering, terminal, workspace
+from reorderlib.lab import export, ordering, scoring
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -52,26 +50,6 @@ def _documents(args: argparse.Namespace) -> list[Document]:
     if not documents:
         raise ValueError(f"{_name(args.file)} holds no documents")
     return documents
-
-
-def _score(args: argparse.Namespace) -> int:
-    documents, model = _documents(args), args.model or workspace.trained("coherence", "40", args.profile)
-    from reorderlib import lm, pretrained, scorers, storage
-
-    scorer: scorers.Scorer
-    if (pretrained.locate(model) / storage.MODEL_FILE).exists():
-        from reorderlib.coherence import CoherenceModel
-
-        scorer = CoherenceModel.load(model)
-    else:
-        masked = pretrained.is_masked(pretrained.load_config(model))
-        scorer = (lm.MaskedScorer if masked else lm.CausalScorer)(model)
-    print("Higher is more coherent. Scores only compare versions of one text under one model.", file=sys.stderr)
-    for document, score in zip(documents, scorer(documents), strict=True):
-        row = {"id": document.id, "score": None if math.isnan(score) else score}
-        label = terminal.printable(document.id).replace("\n", r"\n").replace("\t", r"\t")  # a row is a line
-        print(json.dumps(row) if args.json else f"{score:.4f}\t{label}")
-    return 0
 
 
 def _predictions(file: str, encoding: str | None) -> "pd.DataFrame":
@@ -123,9 +101,8 @@ def add_commands(commands: Any) -> None:
 
     summary = "put each document's sentences in order, with the model's confidence"
     ordering.add_options(add("order", lambda args: ordering.run(args, _documents(args)), summary, list(_READING)))
-    score = add("score", _score, "give each document a coherence score; scores only compare", list(_READING))
-    score.add_argument("--model", help="a saved CoherenceModel (default: notebook 40's), or a language model")
-    score.add_argument("--profile", help="whose default model to use")
+    summary = "give each document a coherence score; scores only compare"
+    scoring.add_options(add("score", lambda args: scoring.run(args, _documents(args)), summary, list(_READING)))
 
     summary = "write a shuffled test set as JSON lines, for a system outside Python"
     exporting = commands.add_parser("export", help=summary, description=summary)

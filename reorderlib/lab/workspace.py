@@ -1,14 +1,14 @@
 """The folder that holds `notebooks/`, `figures/` and `runs/`."""
 
 import contextlib
+import json
 import shutil
 import sys
 from pathlib import Path
 
-from reorderlib import storage
+from reorderlib import packaged, storage
 from reorderlib.errors import Unavailable
 
-_PACKAGE = Path(__file__).parents[1]
 _TEMPLATE = ("notebooks", "figures/full/records")
 #: Where a notebook of the `full` profile writes when it works on a user's own text, since figures/full/ is committed.
 PRIVATE = "full-private"
@@ -61,6 +61,21 @@ def trained(name: str, notebook: str, profile: str | None) -> Path:
     raise Unavailable(f"there is no trained model here: `{command}` makes one, or give --model")
 
 
+def own_model(name: str, notebook: str, lessons: dict[str, str]) -> Path | None:
+    """The model that the user trained in this workspace under `paper`, or on a corpus of their choice.
+
+    `lessons` has the corpus that the notebook takes by itself in the other profiles. There a packaged model is better.
+    """
+    with contextlib.suppress(Unavailable):
+        for profile in ("paper", "full", "quick"):
+            folder = root() / "runs" / profile / "models" / name
+            settings = figures(root(), profile, notebook) / f"{notebook}_settings.json"
+            parameters = json.loads(settings.read_text(encoding="utf-8"))["parameters"] if settings.exists() else {}
+            if folder.exists() and parameters.get("corpus", "") != lessons.get(profile):
+                return folder
+    return None
+
+
 def _drop_solutions(file: Path) -> None:
     """A solution is the Markdown cell after a cell tagged "exercise"."""
     import nbformat  # slow to load, and only this needs it
@@ -80,7 +95,7 @@ def init(target: Path, *, student: bool = False) -> None:
 
     A `student`'s copy has the exercises without their solutions.
     """
-    source = _PACKAGE / "template" if (_PACKAGE / "template").is_dir() else _PACKAGE.parent
+    source = packaged.template()
     for part in _TEMPLATE:
         if (target / part).exists():
             raise FileExistsError(f"{target / part} already exists; choose another folder")

@@ -1,5 +1,6 @@
 """An encoder with a linear score on top: what every trained scorer of ours is, whatever its loss."""
 
+import statistics
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -19,7 +20,8 @@ class EncoderScorer(training.Trainable):
 
     `pooling` is "mean", which learns fastest, or "cls": the classification token, which XLNet has
     last and the others first. Sentences that do not fit are shortened evenly, so a document and
-    its shuffles always hold the same tokens.
+    its shuffles always hold the same tokens. With `window`, a longer text is read that many whole
+    sentences at a time, and gets the mean of its windows' scores.
     """
 
     KIND = "encoder scorer"
@@ -35,10 +37,13 @@ class EncoderScorer(training.Trainable):
         train_embeddings: bool = False,
         seed: int = 0,
         adapter_rank: int | None = None,
+        window: int | None = None,
     ) -> None:
         super().__init__()
         if pooling not in ("mean", "cls"):
             raise ValueError(f"pooling must be 'mean' or 'cls', not {pooling!r}")
+        if window is not None and (not isinstance(window, int) or window < 2):
+            raise ValueError(f"window must be a whole number of at least 2 sentences, or None, not {window!r}")
         start = adapters.Start(encoder, adapter_rank)
         self.tokenizer = pretrained.load_tokenizer(start.backbone)
         torch.manual_seed(seed)
@@ -57,7 +62,9 @@ class EncoderScorer(training.Trainable):
             "train_embeddings": train_embeddings,
             "adapter_rank": adapter_rank,
         }
-        self.opening, _ = pretrained.special_ends(self.tokenizer)
+        if window:  # a checkpoint knows its model by the settings, and earlier ones had no window
+            self.settings["window"] = window
+        self.opening, self.closing = pretrained.special_ends(self.tokenizer)
         # A left-to-right model's start token sees nothing of the text, so its last token serves.
         two_way = pretrained.is_masked(self.encoder.config) or self.tokenizer.cls_token is not None
         self._pools_first = bool(self.opening) and two_way
@@ -66,7 +73,8 @@ class EncoderScorer(training.Trainable):
     def tokens(self, documents: Sequence[Sequence[str]], notice: bool = False) -> list[list[int]]:
         """The encoder's input for each document."""
         budget, longest = self.settings["max_tokens"], self.settings["max_sentence_tokens"]
-        return pretrained.document_tokens(self.tokenizer, documents, budget, longest, notice)
+        text = "window" if "window" in self.settings else "document"
+        return pretrained.document_tokens(self.tokenizer, documents, budget, longest, notice, text)
 
     def represent(self, rows: Sequence[Sequence[int]], encoder: Any = None) -> torch.Tensor:
         """A vector for each input, from our encoder or from a copy of it."""
@@ -81,11 +89,33 @@ class EncoderScorer(training.Trainable):
         with devices.autocast("float32"):  # bfloat16 would make close scores tie
             return self.head(vectors)[:, 0]
 
+    def windows(self, sentences: list[str]) -> list[list[str]]:
+        """Overlapping runs of sentences that fit the encoder. Every two neighbours stand together in one of them."""
+        if "window" not in self.settings:
+            return [sentences]
+        lengths = list(map(len, pretrained.tokenize(self.tokenizer, [f" {sentence}" for sentence in sentences])))
+        room = self.settings["max_tokens"] - len(self.opening) - len(self.closing)
+        found, start, reached = [], 0, 0
+        while reached < len(sentences):
+            stop = min(start + self.settings["window"], len(sentences))
+            while stop > start + 2 and sum(lengths[start:stop]) > room:  # two that do not fit are shortened
+                stop -= 1
+            if stop > reached:
+                found.append(sentences[start:stop])
+                reached = stop
+            start += max(1, (stop - start) // 2)
+        return found or [sentences]
+
     @torch.no_grad()
     def forward(self, documents: Documents) -> list[float]:
         """One number for each document, higher for more coherent text."""
-        rows = self.tokens(sentence_lists(documents), notice=True)
-        return devices.map_batches(lambda b: self.score(self.represent(b)).tolist(), rows, len, TOKEN_BUDGET, "scoring")
+        windows = list(map(self.windows, sentence_lists(documents)))
+        rows = self.tokens([window for document in windows for window in document], notice=True)
+        found = devices.map_batches(
+            lambda b: self.score(self.represent(b)).tolist(), rows, len, TOKEN_BUDGET, "scoring"
+        )
+        scores = iter(found)
+        return [statistics.fmean(next(scores) for _ in document) for document in windows]
 
     def merge(self) -> Self:
         """Fold the adapter into the encoder, for faster scoring. It is then an ordinary fine-tuned model."""

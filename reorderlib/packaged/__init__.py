@@ -1,4 +1,4 @@
-"""Adapters that come with the package, by names such as "packaged:rebart". Notebook 60 makes them and their cards."""
+"""Adapters that come with the package, by names such as "packaged:rebart". Notebooks 60 and 61 make them."""
 
 import json
 from pathlib import Path
@@ -10,7 +10,13 @@ PREFIX = "packaged:"
 FOLDER = Path(__file__).parent
 STAGES_FILE = "stages.json"
 #: An adapter's backbone is downloaded on first use.
-DOWNLOADS = {"facebook/bart-large-mnli": "1.6 GB", "facebook/bart-base": "0.6 GB"}
+DOWNLOADS = {"facebook/bart-large-mnli": "1.6 GB", "facebook/bart-base": "0.6 GB", "albert/albert-base-v2": "50 MB"}
+
+
+def template() -> Path:
+    """The folder with our `notebooks/` and `figures/`: a part of the installed package, or else the checkout."""
+    package = FOLDER.parent
+    return package / "template" if (package / "template").is_dir() else package.parent
 
 
 def names() -> list[str]:
@@ -28,9 +34,17 @@ def folder(name: str | Path) -> Path:
 
 
 def stages(name: str | Path) -> list[dict[str, Any]]:
-    """How a model from notebook 60 was trained: each stage's plan and learning curve. Empty for any other model."""
+    """How notebook 60 or 61 trained a model: each stage's plan and learning curve. Empty for any other model."""
     file = folder(name) / STAGES_FILE
     return list(json.loads(file.read_text(encoding="utf-8"))) if file.exists() else []
+
+
+def furthest(plan: list[dict[str, Any]], trained_here: Path) -> Path | None:
+    """Of the packaged models and those in a folder, the one that has had most of these stages, and no others."""
+    saved = [*map(folder, names()), *sorted(trained_here.glob("[!.]*"))]
+    done = {model: [stage["plan"] for stage in stages(model)] for model in saved}
+    fitting = [model for model in saved if done[model] and done[model] == plan[: len(done[model])]]
+    return max(fitting, key=lambda model: len(done[model]), default=None)
 
 
 def curve(name: str | Path, only: str | None = None) -> list[dict[str, float]]:
