@@ -19,7 +19,7 @@ STORED = "figures/full/records/10_predictions.parquet"
 SWAPS = {
     "packaged:rebart-rocstories": "tiny-model",
     "rocstories|wsj": "sample",
-    "storycloze|insted-wiki|summeval": "sample-pairs",
+    '"storycloze", "insted-wiki", "summeval"': '"sample-pairs"',
 }
 
 
@@ -48,7 +48,7 @@ def test_the_python_runs(folder):
     exec("\n".join(blocks("python")[1:]), names)
     assert names["difference"].value == pytest.approx(names["mine"].tau.mean() - records.tau.mean())
     assert pd.read_csv("mine.csv").system.tolist() == ["mine", "Re-BART"]
-    assert all(len(pairs) for pairs in names["results"].values())
+    assert len(names["pairs"]) and "accuracy" in set(names["table"].metric)
 
 
 def test_the_stored_predictions_had_the_shuffles_that_the_page_gives_my_orderer(folder, corpora):
@@ -60,7 +60,7 @@ def test_the_stored_predictions_had_the_shuffles_that_the_page_gives_my_orderer(
 
 def test_the_names_that_are_swapped_out_exist():
     assert {"rocstories", "wsj"} <= set(data.CORPORA)
-    assert set(re.findall(r"[\w-]+", re.search(r"for name in (\[.*\])", PAGE)[1])) <= set(data.pairs.PAIR_SETS)
+    assert set(re.findall(r"[\w-]+", re.search(r"my_scorer, (\[.*\])", PAGE)[1])) <= set(data.pairs.PAIR_SETS)
 
 
 def test_the_commands_run(folder, capsys):

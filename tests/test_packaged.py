@@ -5,15 +5,16 @@ from pathlib import Path
 import pytest
 from huggingface_hub import try_to_load_from_cache
 
-from reorderlib import data, packaged, pretrained, sentences, stats, storage
+from reorderlib import coherence, data, packaged, pretrained, sentences, stats, storage
 from reorderlib.lab import profiles, tables
 
 ROOT = Path(__file__).parents[1]
-[JOB] = profiles.plan(ROOT, "full", ["60"])
+JOB, SCORER_JOB = profiles.plan(ROOT, "full", ["60", "61"])
+ORDERERS = [packaged.PREFIX + name for name in JOB.values["orderers"]]
 
 
-def test_every_orderer_of_notebook_60_is_packaged_within_the_budget():
-    assert packaged.names() == sorted(packaged.PREFIX + name for name in JOB.values["orderers"])
+def test_every_model_of_notebooks_60_and_61_is_packaged_within_the_budget():
+    assert packaged.names() == sorted([*ORDERERS, "packaged:scorer"])
     assert sum(file.stat().st_size for file in packaged.FOLDER.glob("*/*")) <= 35e6
 
 
@@ -22,7 +23,8 @@ def test_a_packaged_orderer_has_had_its_stages_and_its_card_has_the_stored_score
     folder = packaged.folder(packaged.PREFIX + name)
     assert storage.model_settings(folder, "Re-BART")["head"] == "marker"
     assert pretrained.adapter_record(folder)["backbone"] in packaged.DOWNLOADS
-    planned = [(total, recipe) for _, total, recipe in JOB.values["orderers"][name]["stages"]]
+    stages, mixes = JOB.values["orderers"][name]["stages"], JOB.values["mixes"]
+    planned = [(total, mixes[mix].get("recipe", {}) | recipe) for mix, total, recipe in stages]
     assert [(stage["curve"][-1]["examples"], stage["plan"]["recipe"]) for stage in packaged.stages(folder)] == planned
 
     card = (folder / "README.md").read_text(encoding="utf-8").splitlines()
@@ -34,8 +36,28 @@ def test_a_packaged_orderer_has_had_its_stages_and_its_card_has_the_stored_score
         assert float(line.split("|")[5].split()[0]) == pytest.approx(tau, abs=0.00501), kind  # it has two decimals
 
 
+def test_the_packaged_scorer_has_had_its_stages_and_its_card_has_the_stored_scores():
+    stages = [[stage["curve"][-1]["examples"], stage["plan"]["recipe"]] for stage in packaged.stages("packaged:scorer")]
+    assert stages == SCORER_JOB.values["stages"]
+    card = (packaged.folder("packaged:scorer") / "README.md").read_text(encoding="utf-8").splitlines()
+    scored = tables.read_records(ROOT / "figures/full/records/61_tests.parquet").groupby("dataset").correct.mean()
+    assert len(scored) >= 4
+    for name, accuracy in scored.items():
+        [cells] = [line.split("|") for line in card if line.startswith("|") and line.split("|")[1].strip() == name]
+        assert float(cells[4].split()[0]) == pytest.approx(accuracy, abs=0.00501), name
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("name", packaged.names())
+def test_the_packaged_scorer_prefers_intact_texts():
+    scorer, texts = coherence.CoherenceModel.load("packaged:scorer").merge(), data.cut(data.load("sample"), 4, 4)[:20]
+    echoes = [data.Pair(text.id, text.sentences, text.sentences[:1] * 4) for text in texts]
+    records = coherence.evaluate(scorer, [*coherence.make_pairs(texts, "opening kept"), *echoes])
+    assert records.correct[:20].sum() >= 15  # a coin gets that many once in 48 tries
+    assert records.correct[20:].sum() >= 19
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ORDERERS)
 def test_a_packaged_orderer_orders_texts_far_better_than_chance(name):
     backbone = pretrained.adapter_record(packaged.folder(name))["backbone"]
     if not isinstance(try_to_load_from_cache(backbone, "model.safetensors"), str):

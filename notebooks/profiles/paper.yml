@@ -151,4 +151,4 @@
   recipe: {<<: *annealed, decay_steps: 50000}
   n_test: 300
   precision: float32
-"50": {packaged_model: "", precision: float32}
+"50": {packaged_model: "", packaged_coherence_model: "", precision: float32}

@@ -141,7 +141,7 @@
   seeds: [0, 1]
   recipe: *brief
   precision: float32
-"50": {packaged_model: "", out_of_order: "We left. It rained.", language_model: "tiny:gpt2", n_documents: 4, recipe: *brief, precision: float32}
+"50": {packaged_model: "", packaged_coherence_model: "", out_of_order: "We left. It rained.", language_model: "tiny:gpt2", n_documents: 4, recipe: *brief, precision: float32}
 "60":
   stored: false
   backbones: {tiny: {backbone: "tiny:bart", settings: {adapter_rank: 2}}}

@@ -35,8 +35,9 @@ def _passages(documents: list[Document]) -> list[Document]:
 def _made_here(name: str, split: str) -> Numbered:
     if name == "intruded news":
         return dict(enumerate(make_pairs(_passages(data.load("abc", split)), "intruded")))
-    dev = set(map(source, make_pairs(_passages(data.load("wsj", "train"))[:DEV_PASSAGES])))
-    pairs = enumerate(make_pairs(_passages(data.load("wsj"))))
+    articles = data.CORPORA["wsj"]()  # no scorer of ours trains on them, so all three splits can serve
+    dev = set(map(source, make_pairs(_passages(articles["train"])[:DEV_PASSAGES])))
+    pairs = enumerate(make_pairs(_passages([article for part in articles.values() for article in part])))
     in_split = {k: pair for k, pair in pairs if (source(pair) in dev) == (split == "dev")}
     # A news story's lead is easy to find, so openings would flatter a scorer. They are a test of their own.
     return {k: pair for k, pair in in_split.items() if pair.id.endswith("#0") == name.endswith("openings")}
