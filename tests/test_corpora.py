@@ -8,6 +8,7 @@ import re
 import threading
 import zipfile
 from collections import Counter
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -85,7 +86,9 @@ def test_conda_forge_stands_in_and_only_our_corpora_are_kept(publisher, tmp_path
     assert [path.name for path in (tmp_path / "cache").rglob("*") if path.is_dir()] == ["nltk", "toy"]
 
 
-@pytest.mark.parametrize("name", sorted(set(data.CORPORA) - {"conll2000", "ptb", "nsf-with-giveaways"}))
+@pytest.mark.parametrize(
+    "name", sorted(set(data.CORPORA) - {"conll2000", "ptb", "nsf-with-giveaways", "arxiv-with-acl"})
+)
 def test_no_document_is_in_two_splits(corpora, name):
     parts = data.CORPORA[name]()
     assert all(parts.values())
@@ -207,6 +210,31 @@ def test_every_arxiv_file_is_read_and_a_snapshot_is_filtered(tmp_path, monkeypat
         paper = {"id": key, "categories": categories, "abstract": f"We study case {k}. It is hard."}
         (tmp_path / f"arxiv/part{k}.json").write_text(json.dumps(paper))
     assert {document.id for document in data.load("arxiv")} == {"1901.1", "1902.4"}
+
+
+def test_arxiv_loses_what_is_in_acl_and_the_rest_keeps_its_place(corpora, monkeypatch):
+    def opening(document):
+        return "".join(re.findall(r"\w", " ".join(document.sentences).casefold()))[:100]
+
+    acl, whole = data.load("acl"), data.CORPORA["arxiv-with-acl"]()
+    listed = Path(data.__file__).with_name("acl-openings.txt").read_text().split()
+    assert listed == sorted(set(map(data.abstracts.opening_digest, acl)))
+    monkeypatch.setattr(data.abstracts, "arxiv_with_acl", lambda: whole)  # reading it is slow
+    in_acl = set(map(opening, acl))
+    expected = {name: [d for d in part if opening(d) not in in_acl] for name, part in whole.items()}
+    assert data.CORPORA["arxiv"]() == expected != whole
+
+
+def test_records_can_recall_an_abstract_that_arxiv_omits(tmp_path, monkeypatch):
+    monkeypatch.setenv("REORDERLIB_DATA", str(tmp_path))
+    (tmp_path / "arxiv").mkdir()
+    papers = [{"id": "a", "abstract": "We parse. It works."}, {"id": "b", "abstract": "We tag. It fails."}]
+    (tmp_path / "arxiv/papers.json").write_text("\n".join(map(json.dumps, papers)))
+    (tmp_path / "acl-openings.txt").write_text(data.abstracts.opening_digest(data.Document("", ["we parse, it works"])))
+    monkeypatch.setattr(data.abstracts, "__file__", str(tmp_path / "abstracts.py"))
+    assert [document.id for document in data.load("arxiv")] == ["b"]
+    records = pd.DataFrame({"dataset": "arxiv", "id": ["a"], "n_sentences": 2})
+    assert data.recall(records) == [data.Document("a", ["We parse.", "It works."])]
 
 
 def test_recalling_a_document_that_the_corpus_lacks_names_it():

@@ -1,6 +1,7 @@
 """The corpora of paper abstracts."""
 
 import gzip
+import hashlib
 import io
 import json
 import re
@@ -125,7 +126,13 @@ def _is_chosen(paper: dict[str, str]) -> bool:
     return "categories" not in paper or (paper["id"].startswith("19") and paper["categories"].startswith("cs."))
 
 
-def arxiv() -> Splits:
+def opening_digest(document: Document) -> str:
+    """A checksum of the first 100 letters and digits, which two copies of an abstract share however they are split."""
+    letters = re.sub(r"\W+", "", "".join(document.sentences).casefold())
+    return hashlib.sha256(letters[:100].encode()).hexdigest()[:12]
+
+
+def arxiv_with_acl() -> Splits:
     """Computer-science abstracts of 2019."""
     what = "arXiv's metadata snapshot (JSON lines with `id` and `abstract`, gzipped or not; unpack a zip)"
     documents = []
@@ -134,3 +141,10 @@ def arxiv() -> Splits:
             papers = filter(_is_chosen, map(json.loads, filter(str.strip, lines)))
             documents += [Document(str(paper["id"]), split_sentences(paper["abstract"])) for paper in papers]
     return deal(documents)
+
+
+def arxiv() -> Splits:
+    """Without the abstracts that are also in `acl`. They go after the deal, so that no other changes its split."""
+    # The `opening_digest` of each abstract in `acl`, so that `acl` need not be downloaded.
+    in_acl = set(Path(__file__).with_name("acl-openings.txt").read_text(encoding="utf-8").split())
+    return {name: [d for d in part if opening_digest(d) not in in_acl] for name, part in arxiv_with_acl().items()}

@@ -41,6 +41,7 @@ CORPORA: dict[str, Callable[[], splits.Splits]] = {
     "nsf": abstracts.nsf,
     "nsf-with-giveaways": functools.partial(abstracts.nsf, keep_giveaways=True),
     "arxiv": abstracts.arxiv,
+    "arxiv-with-acl": abstracts.arxiv_with_acl,
     "rocstories": prose.rocstories,
     "sind": prose.sind,
     "movie-plots": prose.movie_plots,
@@ -89,7 +90,8 @@ def load(
 def recall(records: Any) -> list[Document]:
     """The documents behind records of one corpus, from their `dataset`, `id` and `n_sentences`."""
     [name] = records["dataset"].unique()
-    found, rows = {document.id: document for document in load(name)}, records.drop_duplicates("id")
+    documents = load("arxiv-with-acl" if name == "arxiv" else name)  # earlier records can name what `arxiv` now omits
+    found, rows = {document.id: document for document in documents}, records.drop_duplicates("id")
     if missing := [key for key in rows["id"] if key not in found]:
         raise Unavailable(f"{name} here lacks {len(missing)} of the records' documents, such as {missing[0]!r}")
     return [Document(key, found[key].sentences[:n]) for key, n in zip(rows["id"], rows["n_sentences"], strict=True)]
