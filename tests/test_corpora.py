@@ -4,6 +4,7 @@ import http.server
 import io
 import itertools
 import json
+import pickle
 import re
 import threading
 import zipfile
@@ -86,9 +87,63 @@ def test_conda_forge_stands_in_and_only_our_corpora_are_kept(publisher, tmp_path
     assert [path.name for path in (tmp_path / "cache").rglob("*") if path.is_dir()] == ["nltk", "toy"]
 
 
-@pytest.mark.parametrize(
-    "name", sorted(set(data.CORPORA) - {"conll2000", "ptb", "nsf-with-giveaways", "arxiv-with-acl"})
-)
+#: What `git hash-object` says of a file that holds "hello\n".
+HELLO_BLOB = "ce013625030ba8dba906f756967f9e9ca394464a"
+
+
+def test_a_file_can_be_pinned_by_its_git_blob_id(publisher, tmp_path, monkeypatch, caplog):
+    entry = {"url": downloads.FILES["nltk/toy.zip"]["url"], "git_blob_id": HELLO_BLOB}
+    monkeypatch.setitem(downloads.FILES, "toy/a.txt", entry)
+    with pytest.raises(Unavailable, match="what arrived has the wrong checksum"):
+        downloads.fetch("toy/a.txt")
+    assert not (tmp_path / "cache/toy/a.txt").exists()
+    publisher.write_bytes(b"hello\n")
+    downloads.fetch("toy/a.txt").write_bytes(b"jello\n")
+    assert downloads.fetch("toy/a.txt").read_bytes() == b"hello\n"
+    assert "wrong checksum" in caplog.text
+    publisher.unlink()
+    assert downloads.fetch("toy/a.txt") == tmp_path / "cache/toy/a.txt"
+
+
+@pytest.fixture
+def put(tmp_path, monkeypatch):
+    """Puts a made-up file in the place of one that `files.json` lists. Any download fails the test."""
+
+    def write(file, content):
+        (path := tmp_path / file).parent.mkdir(exist_ok=True)
+        path.write_bytes(content)
+        checksum = {"sha256": hashlib.sha256(content).hexdigest(), "git_blob_id": downloads.git_blob_id(path)}
+        for kind in checksum.keys() & downloads.FILES[file].keys():
+            monkeypatch.setitem(downloads.FILES[file], kind, checksum[kind])
+
+    monkeypatch.setenv("REORDERLIB_DATA", str(tmp_path))
+    monkeypatch.setenv("REORDERLIB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(downloads, "_download", lambda file, target: pytest.fail(f"{file} was to be downloaded"))
+    return write
+
+
+@pytest.mark.parametrize(("name", "first", "between"), [("rocstories", "valid", "\t"), ("sind", "dev", " <eos> ")])
+def test_a_full_corpus_changes_only_the_training_split(name, first, between, put):
+    def stories(*numbers):
+        return "".join(f"Day {k} began.{between}Day {k} ended.\r\n" for k in numbers).encode()
+
+    put(f"{name}/{first}.tsv", stories(*range(600)))
+    put(f"{name}/test.tsv", stories(700, 701))
+    small = data.CORPORA[name]()  # which does without the training part
+    put(f"{name}/train.tsv", stories(800, 599, 700, 801))  # with a dev story and a test story
+    train = [data.Document(f"train-{k}", [f"Day {n} began.", f"Day {n} ended."]) for k, n in ((0, 800), (3, 801))]
+    assert data.CORPORA[f"{name}-full"]() == small | {"train": train}
+
+
+def test_insted_cnn_is_a_pair_set(put):
+    put("insted-cnn/INSteD_intrusion_test_CNN.pkl", pickle.dumps([{"pos": ["A.", "B."], "neg": ["A.", "X."]}]))
+    assert data.load_pairs("insted-cnn") == [data.Pair("0", ["A.", "B."], ["A.", "X."])]
+
+
+VARIANTS = {"nsf-with-giveaways", "arxiv-with-acl", "rocstories-full", "sind-full"}
+
+
+@pytest.mark.parametrize("name", sorted(set(data.CORPORA) - {"conll2000", "ptb"} - VARIANTS))
 def test_no_document_is_in_two_splits(corpora, name):
     parts = data.CORPORA[name]()
     assert all(parts.values())

@@ -42,20 +42,43 @@ def data_folders() -> list[Path]:
     return [Path(mirror).expanduser(), cache_folder()] if mirror else [cache_folder()]
 
 
+def git_blob_id(path: Path) -> str:
+    """The checksum by which git knows a file. A repository lists it, so it can be pinned without a download."""
+    header = f"blob {path.stat().st_size}\0".encode()
+    with path.open("rb") as content:
+        return hashlib.file_digest(content, lambda: hashlib.sha1(header)).hexdigest()
+
+
+def _is_intact(file: str, path: Path) -> bool:
+    """Whether `path` has the checksum that `files.json` gives for `file`: a `sha256`, or a `git_blob_id`."""
+    if "git_blob_id" in FILES[file]:
+        return git_blob_id(path) == FILES[file]["git_blob_id"]
+    return storage.sha256(path) == FILES[file]["sha256"]
+
+
+def _download(file: str, target: Path) -> None:
+    pooch.get_logger().setLevel(logging.ERROR)
+    checksums, urls = {target.name: FILES[file].get("sha256")}, {target.name: FILES[file]["url"]}
+    with storage.replacing(target) as arrived:
+        pooch.Pooch(arrived.parent, "", checksums, urls, retry_if_failed=RETRIES).fetch(arrived.name)
+        if not _is_intact(file, arrived):  # pooch knows no blob ids
+            raise ValueError(f"{file} has the wrong checksum")
+
+
 def fetch(file: str) -> Path:
     """The verified copy of a file that `files.json` lists, downloaded if there is none."""
     for path in (folder / file for folder in data_folders()):
         if path.is_file():
-            if storage.sha256(path) == FILES[file]["sha256"]:
+            if _is_intact(file, path):
                 return path
             log.warning(f"{path} is damaged or a different version (wrong checksum), so it is not used.")
     url, target = FILES[file]["url"], cache_folder() / file
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{target}.lock"):
-            pooch.get_logger().setLevel(logging.ERROR)
-            checksums, urls = {target.name: FILES[file]["sha256"]}, {target.name: url}
-            return Path(pooch.Pooch(target.parent, "", checksums, urls, retry_if_failed=RETRIES).fetch(target.name))
+            if not (target.is_file() and _is_intact(file, target)):  # another process may have fetched it meanwhile
+                _download(file, target)
+        return target
     except (OSError, ValueError) as error:
         cause = "what arrived has the wrong checksum" if isinstance(error, ValueError) else type(error).__name__
         if (response := getattr(error, "response", None)) is not None:

@@ -16,6 +16,7 @@ from reorderlib.documents import Pair
 
 _PICKLES = {
     "insted-wiki": "insted-wiki/INSteD_intrusion_test_wikipedia.pkl",
+    "insted-cnn": "insted-cnn/INSteD_intrusion_test_CNN.pkl",
     "storycloze": "storycloze/StoryCloze.pkl",
     "lmvlm": "lmvlm/LMvLM.pkl",
 }

@@ -9,7 +9,7 @@ from pathlib import Path
 from reorderlib.data import syntax
 from reorderlib.data.abstracts import carve_dev, eos_lines
 from reorderlib.data.downloads import fetch, nltk_corpus
-from reorderlib.data.splits import Splits, deal
+from reorderlib.data.splits import Splits, deal, without_duplicates
 from reorderlib.data.text import detokenize, ends_sentence, split_sentences
 from reorderlib.documents import Document
 
@@ -52,17 +52,28 @@ def wsj_layout() -> dict[str, str]:
     return {name: raw[name].decode("latin-1").replace(".START", "").strip() for name in sorted(raw)}
 
 
-def rocstories() -> Splits:
-    def read(name: str) -> list[Document]:
-        with fetch(f"rocstories/{name}.tsv").open(encoding="utf-8", newline="") as lines:
-            rows = csv.reader(lines, delimiter="\t")
-            return [Document(f"{name}-{k}", [cell.strip() for cell in row]) for k, row in enumerate(rows)]
+def _rocstories_part(name: str) -> list[Document]:
+    with fetch(f"rocstories/{name}.tsv").open(encoding="utf-8", newline="") as lines:
+        rows = csv.reader(lines, delimiter="\t")
+        return [Document(f"{name}-{k}", [cell.strip() for cell in row]) for k, row in enumerate(rows)]
 
-    return carve_dev(read("valid"), read("test"), 500)
+
+def rocstories() -> Splits:
+    return carve_dev(_rocstories_part("valid"), _rocstories_part("test"), 500)
+
+
+def rocstories_full() -> Splits:
+    """The published training part, with the dev and test stories of `rocstories`."""
+    return without_duplicates(rocstories() | {"train": _rocstories_part("train")})
 
 
 def sind() -> Splits:
     return carve_dev(eos_lines("sind/dev.tsv", "dev"), eos_lines("sind/test.tsv", "test"), 300)
+
+
+def sind_full() -> Splits:
+    """The published training part, with the dev and test stories of `sind`."""
+    return without_duplicates(sind() | {"train": eos_lines("sind/train.tsv", "train")})
 
 
 def movie_plots() -> Splits:
