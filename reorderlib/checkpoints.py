@@ -22,6 +22,7 @@ class Progress:
     history: list[dict[str, float]] = field(default_factory=list)
     best_score: float | None = None
     best_weights: dict[str, torch.Tensor] = field(default_factory=dict)
+    evaluations_since_gain: int = 0  # a tie with the best score is no gain
 
 
 def _tensors(model: torch.nn.Module) -> dict[str, torch.Tensor]:

@@ -42,6 +42,8 @@ class Recipe:
     seed: int = 0
     #: The step at which the rate reaches `final_learning_rate`, and stays there. None is the end of training.
     decay_steps: int | None = field(default=None, repr=False)  # earlier checkpoints know a recipe by its repr
+    #: Stop once this many evaluations in a row have not beaten the best dev score. `steps` is then only a limit.
+    patience: int | None = field(default=None, repr=False)
 
     @classmethod
     def of(cls, examples: Sequence[Any], *, epochs: float | None = None, **fields: Any) -> Self:
@@ -64,6 +66,10 @@ class Recipe:
             raise ValueError(f"learning_rate must be a positive number, not {self.learning_rate!r}")
         if self.decay_steps is not None and self.decay_steps <= self.warmup * self.steps:
             raise ValueError(f"decay_steps must come after the warm-up, but is {self.decay_steps}")
+        if self.patience is not None and (not isinstance(self.patience, int) or self.patience < 1):
+            raise ValueError(f"patience must be a whole number of at least 1, or None, not {self.patience!r}")
+        if self.patience and self.patience >= (most := min(self.evaluations, self.steps)):
+            raise ValueError(f"a patience of {self.patience} cannot run out in {most} evaluations; raise evaluations")
 
     def rate_at(self, step: int) -> float:
         """The learning rate of update number `step`, counted from 0."""
@@ -164,6 +170,8 @@ def train(
     checks.is_list(examples, "the examples")
     if not len(examples):
         raise ValueError("there are no examples to train on")
+    if recipe.patience and not evaluate:
+        raise ValueError("a recipe with patience stops when the dev score stops rising, so it needs dev data")
     ddp = DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)
     # The recipe sets the precision, whatever the user's `accelerate config` says.
     accelerator = Accelerator(cpu=devices.device().type == "cpu", mixed_precision="no", kwargs_handlers=[ddp])
@@ -180,12 +188,16 @@ def train(
     run += f"/{checkpoints.identity(model)}"
     if recipe.decay_steps:
         run += f"/{recipe.decay_steps}"
+    if recipe.patience:
+        run += f"/patience {recipe.patience}"
     state = checkpoints.restore(file, run, model, optimizer) if file and file.exists() else checkpoints.Progress()
     batch_at, saved = schedule(examples, recipe, length), time.monotonic()
     stops = {math.ceil(recipe.steps * (k + 1) / recipe.evaluations) for k in range(recipe.evaluations)}
     in_training_precision = adapters.frozen_in(model, getattr(torch, devices.resolve_precision(recipe.precision)))
 
     for step in track(range(state.step, recipe.steps), "training"):
+        if recipe.patience and state.evaluations_since_gain >= recipe.patience:
+            break  # here, so that a run resumed from its last checkpoint stops too
         started = time.monotonic()
         torch.manual_seed(seeds.derive(recipe.seed, "dropout", step, accelerator.process_index))
         model.before_step(step, batch_at)
@@ -205,6 +217,8 @@ def train(
             state.history.append({**so_far, "loss": sum(state.losses) / len(state.losses), **scores})
             state.losses.clear()
             score = next(iter(scores.values()), None)
+            if score is not None and state.best_score is not None:
+                state.evaluations_since_gain = 0 if score > state.best_score else state.evaluations_since_gain + 1
             if score is not None and (state.best_score is None or score >= state.best_score):
                 state.best_score = score
                 state.best_weights = {name: p.detach().to("cpu", copy=True) for name, p in learned.items()}

@@ -77,6 +77,57 @@ def test_the_best_weights_on_dev_are_kept():
     assert not torch.equal(seen[1], seen[2])
 
 
+PATIENT = Recipe(20, 2, 0.05, evaluations=10, patience=2, precision="float32")
+
+
+def train_on_scores(model, scores, recipe=PATIENT, file=None):
+    """Train with a dev score that is given for every second step."""
+    steps, before_step = [], model.before_step
+    model.before_step = lambda step, batch_at: (before_step(step, batch_at), steps.append(step))
+
+    def evaluate():
+        return {"score": scores[steps[-1] // 2]}
+
+    curve = training.train(model, EXAMPLES, recipe, evaluate=evaluate, checkpoint=file, checkpoint_seconds=0)
+    return curve.drop(columns="seconds")
+
+
+@pytest.mark.parametrize(
+    ("scores", "last_step"), [([1, 0, 2, 1, 0, 9], 10), ([1, 1, 1, 9], 6), (range(10), 20)], ids=["fall", "tie", "rise"]
+)
+def test_patience_cuts_the_same_run_short(scores, last_step):
+    curve = train_on_scores(patient := Line(), scores)
+    assert curve.step.max() == last_step
+    never_better = [*scores[: len(curve)], *[-1] * 10]
+    whole = train_on_scores(plain := Line(), never_better, dataclasses.replace(PATIENT, patience=None))
+    assert curve.equals(whole[: len(curve)])
+    assert torch.equal(weights(patient), weights(plain))
+
+
+def test_patience_survives_an_interruption_and_a_run_that_has_stopped_stays_stopped(tmp_path):
+    scores, file = [1, 2, 0, 1, 9], tmp_path / "checkpoint"
+    expected = train_on_scores(whole := Line(dropout=0.3), scores)
+    with pytest.raises(KeyboardInterrupt):
+        train_on_scores(Line(dropout=0.3, fail_at=7), scores, file=file)  # with half of the patience spent
+    for done_already in (6, 7):
+        assert train_on_scores(resumed := Line(dropout=0.3, fail_at=done_already), scores, file=file).equals(expected)
+        assert torch.equal(weights(resumed), weights(whole))
+    with pytest.raises(ValueError, match="other settings or data"):
+        train_on_scores(Line(dropout=0.3), scores, dataclasses.replace(PATIENT, patience=3), file)
+
+
+def test_patience_that_could_not_work_is_refused():
+    with pytest.raises(ValueError, match="needs dev data"):
+        training.train(Line(), EXAMPLES, PATIENT)
+    for patience, cause in ((0, "at least 1"), ("3", "whole number"), (4, "cannot run out in 4 evaluations")):
+        with pytest.raises(ValueError, match=cause):
+            Recipe(100, patience=patience)
+
+
+def test_checkpoints_know_a_recipe_by_the_repr_that_was_released():
+    assert repr(Recipe(9)).endswith("evaluations=4, precision='auto', seed=0)")
+
+
 def test_a_checkpoint_of_another_run_or_a_damaged_one_is_refused(tmp_path):
     file, recipe = tmp_path / "checkpoint", Recipe(2, 2)
     training.train(Line(), EXAMPLES, recipe, checkpoint=file, checkpoint_seconds=0)
