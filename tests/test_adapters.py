@@ -26,6 +26,7 @@ SAVED = {
 }
 BASELINES = {
     "B-TSort": lambda: sentences.BTSort("tiny:bert", adapter_rank=2),
+    "BERSON": lambda: sentences.BERSON("tiny:bert", max_sentence_tokens=4, adapter_rank=2),
     "RankTxNet": lambda: sentences.RankTxNet("tiny:bert", adapter_rank=2),
 }
 

@@ -72,9 +72,13 @@ class EncoderScorer(training.Trainable):
         """A vector for each input, from our encoder or from a copy of it."""
         ids, mask = devices.pad(rows, self.tokenizer.pad_token_id or 0, self.head.weight.device)
         states = (encoder or self.encoder)(input_ids=ids, attention_mask=mask.long()).last_hidden_state.float()
+        return self.pool(states, mask)
+
+    def pool(self, states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        """A vector for each input, from its tokens' states."""
         if self.settings["pooling"] == "mean":
             return (states * mask[:, :, None]).sum(1) / mask.sum(1, keepdim=True)
-        return states[:, 0] if self._pools_first else states[range(len(rows)), mask.sum(1) - 1]
+        return states[:, 0] if self._pools_first else states[range(len(states)), mask.sum(1) - 1]
 
     def score(self, vectors: torch.Tensor) -> torch.Tensor:
         """The score of each vector."""

@@ -1,11 +1,14 @@
 """Sentence ordering with Re-BART (Basu Roy Chowdhury, Brahman and Chaturvedi, EMNLP 2021).
 
-Start reading at `rebart.py`. `text_to_text.py`, `btsort.py`, `ranktxnet.py` and `han.py` are what it is compared with.
+Start reading at `rebart.py`. It is compared with `text_to_text.py`, and with the earlier systems in `han.py`,
+`ranktxnet.py`, `btsort.py`, `fudecoder.py` and `berson.py`.
 """
 
 from reorderlib.sentences.baselines import chance, input_order, random_order
+from reorderlib.sentences.berson import BERSON
 from reorderlib.sentences.btsort import BTSort
 from reorderlib.sentences.evaluation import Orderer, evaluate, invalid_rate
+from reorderlib.sentences.fudecoder import FUDecoder
 from reorderlib.sentences.han import HAN
 from reorderlib.sentences.inspection import cross_attention, decode_freely, sentence_vectors
 from reorderlib.sentences.ranktxnet import RankTxNet
@@ -14,9 +17,11 @@ from reorderlib.sentences.settings import RELEASED_SETTINGS, Settings, released_
 from reorderlib.sentences.text_to_text import TextToText
 
 __all__ = [
+    "BERSON",
     "HAN",
     "RELEASED_SETTINGS",
     "BTSort",
+    "FUDecoder",
     "Orderer",
     "RankTxNet",
     "ReBart",
