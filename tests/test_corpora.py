@@ -165,6 +165,22 @@ def test_neurips_standard_has_the_published_test_set_and_none_of_it_in_training(
     train, dev, test = (data.load("neurips-standard", split) for split in ("train", "dev", "test"))
     assert (len(train), len(dev), len(test)) == (2426, 408, 402)
     assert {tuple(d.sentences) for d in test}.isdisjoint(tuple(d.sentences) for d in train + dev)
+    assert not [sentence for d in test for sentence in d.sentences if re.search(r"\[(CLS|SEP)\]", sentence)]
+
+
+def test_neurips_standard_takes_the_most_complete_copy_of_each_sentence(put):
+    for part in ("train", "val", "test"):
+        put(f"neurips/{part}.lower", b"")
+    pairs = [
+        ("a well-known fact .", "[CLS] it has three", 0, 2),
+        ("[CLS] it has three parts [SEP]", "we use it .", 2, 1),
+        ("[CLS] a well - known fact", "we use it .", 0, 1),
+    ]
+    put(
+        "neurips/test_results.tsv", "".join(f"7-3-3\t{a}\t{b}\t1\t{i}\t{j}\t0\t1\t1\n" for a, b, i, j in pairs).encode()
+    )
+    expected = data.Document("standard-7", ["a well-known fact .", "we use it .", "it has three parts"])
+    assert data.load("neurips-standard") == [expected]
 
 
 @pytest.mark.parametrize(

@@ -37,13 +37,31 @@ def neurips() -> Splits:
     return without_duplicates({part: eos_lines(f"neurips/{name}.lower", name) for part, name in files.items()})
 
 
+def _rerun_rows() -> list[list[str]]:
+    """A row for each pair of sentences in the standard test set, as a rerun of B-TSort wrote them."""
+    lines = fetch("neurips/test_results.tsv").read_text(encoding="utf-8").strip().split("\n")
+    return [line.split("\t") for line in lines]
+
+
+def _best_copy(copies: list[str]) -> str:
+    """Where a pair was too long for BERT, the file holds a shortened copy of a sentence, between its special tokens."""
+    whole = [copy for copy in copies if not copy.startswith("[CLS] ")]
+    return max(whole or copies, key=len).removeprefix("[CLS] ").removesuffix(" [SEP]")
+
+
+def _rerun_abstracts(rows: list[list[str]]) -> dict[str, list[str]]:
+    """Each abstract's sentences, by the label that its rows share."""
+    copies: dict[str, dict[int, list[str]]] = {}
+    for label, first, second, _, first_at, second_at, *_ in rows:
+        for position, sentence in ((first_at, first), (second_at, second)):
+            copies.setdefault(label, {}).setdefault(int(position), []).append(sentence)
+    return {label: [_best_copy(at[k]) for k in range(len(at))] for label, at in copies.items()}
+
+
 def neurips_standard() -> Splits:
     """`neurips` with the 402 test abstracts behind the published figures, rebuilt from a list of sentence pairs."""
-    found: dict[str, dict[int, str]] = {}
-    for line in fetch("neurips/test_results.tsv").read_text(encoding="utf-8").strip().split("\n"):
-        label, first, second, _, first_at, second_at, *_ = line.split("\t")
-        found.setdefault(label.partition("-")[0], {}).update({int(first_at): first, int(second_at): second})
-    test = [Document(f"standard-{key}", [at[k] for k in range(len(at))]) for key, at in found.items()]
+    abstracts = _rerun_abstracts(_rerun_rows())
+    test = [Document(f"standard-{label.partition('-')[0]}", sentences) for label, sentences in abstracts.items()]
     return without_duplicates(neurips() | {"test": test}) | {"test": test}  # the test set stays as published
 
 
