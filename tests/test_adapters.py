@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 import tarfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -47,6 +48,25 @@ def test_the_adapter_learns_and_the_weights_below_it_stay_exact(kind, texts):
     assert any("lora_B" in name for name in moved)
     assert not any("base_layer" in name or "ayer_norm" in name or "LayerNorm" in name for name in moved)
     assert {p.dtype for p in model.parameters()} == {torch.float32}
+
+
+@pytest.mark.parametrize("kind", BASELINES)
+def test_a_baseline_with_an_adapter_is_scored_on_dev_in_bfloat16_training(kind, texts):
+    texts = [text[:2] for text in texts[:2]]
+    assert -1 <= BASELINES[kind]().fit(texts, Recipe(1, 2, precision="bfloat16"), dev=texts).tau.item() <= 1
+
+
+def test_the_released_format_learns_and_saves_its_new_markers_under_an_adapter(texts, tmp_path):
+    model = ReBart("tiny:bart", replace(sentences.RELEASED_SETTINGS, adapter_rank=2))
+    new_tokens = slice(len(model.marking.tokenizer), None)
+    before = model.backbone.get_input_embeddings().weight[new_tokens].clone()
+    model.fit([texts[0][:3]], RECIPE)
+    model.save(tmp_path)
+    loaded = ReBart.load(tmp_path).backbone
+    embeddings = loaded.get_input_embeddings().weight
+    assert (embeddings[new_tokens] != before).any(1).all()
+    assert torch.equal(embeddings, model.backbone.get_input_embeddings().weight)
+    assert embeddings is loaded.lm_head.weight
 
 
 def test_frozen_weights_are_held_in_the_training_precision(texts):

@@ -3,6 +3,7 @@
 Ours has a smaller document encoder, and of the paper's ranking losses only the best, ListMLE.
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -11,7 +12,7 @@ from reorderlib import devices
 from reorderlib.documents import Documents, sentence_lists
 from reorderlib.lm.encoder import EncoderScorer
 from reorderlib.sentences.trainable import TrainableOrderer, by_document
-from reorderlib.training import Batch
+from reorderlib.training import Batch, Recipe
 
 
 def list_mle(scores: torch.Tensor) -> torch.Tensor:
@@ -53,6 +54,10 @@ class RankTxNet(TrainableOrderer):
     def loss(self, batch: Batch) -> torch.Tensor:
         """ListMLE."""
         return torch.cat([list_mle(scores) for scores in self._scores([sentences for sentences, _ in batch])])
+
+    def dev_scores(self, dev: Documents, recipe: Recipe) -> dict[str, float]:
+        """It predicts in float32, so the weights under an adapter must stay in that too."""
+        return super().dev_scores(dev, replace(recipe, precision="float32"))
 
     @torch.no_grad()
     def forward(self, documents: Documents) -> list[list[int]]:
