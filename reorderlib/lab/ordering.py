@@ -50,11 +50,11 @@ def announce(name: str | Path) -> None:
 def _choose_model(args: argparse.Namespace) -> str | Path:
     if args.profile and not args.model:
         return workspace.trained("rebart", "10", args.profile)
-    name = args.model or own_model() or DEFAULT_MODEL
-    if str(name).startswith(packaged.PREFIX):
-        announce(name)
-    elif not args.model:
-        _tell(f"Using {name}")
+    if not args.model and (own := own_model()):
+        _tell(f"Using {own}")
+        return own
+    name: str = args.model or DEFAULT_MODEL
+    announce(name)
     return name
 
 
