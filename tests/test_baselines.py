@@ -9,7 +9,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reorderlib import coherence, metrics, permutations, sentences, stats
+from reorderlib import coherence, data, metrics, permutations, sentences, stats
 from reorderlib.lm.recurrent import BiLstm
 from reorderlib.sentences import btsort, ranktxnet, text_to_text
 from reorderlib.training import Recipe
@@ -37,6 +37,45 @@ def test_input_order_breaks_no_tie():
     model.scorer.head.weight.data.zero_()
     inputs = [list(order) for order in itertools.permutations(STORY)]
     assert len({tuple(map(text.__getitem__, order)) for text, order in zip(inputs, model(inputs), strict=True)}) == 1
+
+
+def test_the_rerun_s_logits_become_orders(tmp_path, monkeypatch):
+    a, b, c = STORY
+    # Wrongly sure that c precedes b, rightly that a precedes c, and least of all that b precedes a.
+    rows = [(b, a, 0, 1, 0, -0.1, 0.1, 1), (a, c, 1, 0, 2, -2, 2, 1), (b, c, 1, 1, 2, 3, -3, 0)]
+    (tmp_path / "rerun").write_text("".join("\t".join(map(str, ["1-3-3", *row])) + "\n" for row in rows))
+    monkeypatch.setattr(data.abstracts, "fetch", lambda file: tmp_path / "rerun")
+    inputs = list(itertools.permutations(STORY))
+    assert list(map(permutations.apply, sentences.btsort_rerun(inputs), inputs)) == [[a, c, b]] * 6
+    with pytest.raises(ValueError, match="did not read document 1"):
+        sentences.btsort_rerun([[a, b], [a, "Something else."]])
+
+
+def test_the_rerun_has_a_logit_for_every_pair_of_the_test_set(corpora):
+    pairs = [p for d in data.load("neurips-standard", "test") for p in itertools.combinations(d.sentences, 2)]
+    assert set(map(frozenset, data.abstracts.rerun_logits())) == set(map(frozenset, pairs))
+
+
+@given(st.integers(1, 7).flatmap(lambda n: st.tuples(st.permutations(range(n)), st.permutations(range(n)))))
+def test_the_authors_scores_are_ours_on_permutations(orders):
+    ours = {name: metric(*orders) for name, metric in metrics.ORDER_METRICS.items()}
+    assert sentences.released_scores(*orders) == pytest.approx(ours)
+
+
+@pytest.mark.parametrize(
+    ("answer", "accuracy", "tau", "lcs", "rouge_s"),
+    [
+        ([], 0, 0, 0, 0),
+        ([3], 1 / 4, 0, 1 / 4, 1),
+        ([3, 0], 1 / 4, 1, 2 / 4, 1 / 6),
+        ([1, 1], 1 / 4, 0, 1 / 4, 0),
+        ([3, 1, 1, 2], 3 / 4, 5 / math.sqrt(5 * 6), 3 / 4, 3 / 6),
+        ([3, 1, 0, 2, -1], 1, (6 - 3) / math.sqrt(9 * 10), 1, 1),
+    ],
+)
+def test_the_authors_scores_of_other_answers_by_hand(answer, accuracy, tau, lcs, rouge_s):
+    expected = {"accuracy": accuracy, "pmr": 0, "tau": tau, "lcs": lcs, "rouge_s": rouge_s}
+    assert sentences.released_scores(answer, [3, 1, 0, 2]) == pytest.approx(expected)
 
 
 def test_list_mle_by_hand():

@@ -58,6 +58,16 @@ def _rerun_abstracts(rows: list[list[str]]) -> dict[str, list[str]]:
     return {label: [_best_copy(at[k]) for k in range(len(at))] for label, at in copies.items()}
 
 
+def rerun_logits() -> dict[tuple[str, str], float]:
+    """The rerun's logit of the first sentence standing before the second. It read each pair in one order only."""
+    rows = _rerun_rows()
+    abstracts, logits = _rerun_abstracts(rows), {}
+    for label, *_, first_at, second_at, no, yes, _ in rows:
+        sentences = abstracts[label]
+        logits[sentences[int(first_at)], sentences[int(second_at)]] = float(yes) - float(no)
+    return logits
+
+
 def neurips_standard() -> Splits:
     """`neurips` with the 402 test abstracts behind the published figures, rebuilt from a list of sentence pairs."""
     abstracts = _rerun_abstracts(_rerun_rows())

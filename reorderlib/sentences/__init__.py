@@ -6,13 +6,14 @@ Start reading at `rebart.py`. It is compared with `text_to_text.py`, and with th
 
 from reorderlib.sentences.baselines import chance, input_order, random_order
 from reorderlib.sentences.berson import BERSON
-from reorderlib.sentences.btsort import BTSort
+from reorderlib.sentences.btsort import BTSort, btsort_rerun
 from reorderlib.sentences.evaluation import Orderer, evaluate, invalid_rate
 from reorderlib.sentences.fudecoder import FUDecoder
 from reorderlib.sentences.han import HAN
 from reorderlib.sentences.inspection import cross_attention, decode_freely, sentence_vectors
 from reorderlib.sentences.ranktxnet import RankTxNet
 from reorderlib.sentences.rebart import ReBart
+from reorderlib.sentences.released_metrics import released_scores
 from reorderlib.sentences.settings import RELEASED_SETTINGS, Settings, released_recipe
 from reorderlib.sentences.text_to_text import TextToText
 
@@ -27,6 +28,7 @@ __all__ = [
     "ReBart",
     "Settings",
     "TextToText",
+    "btsort_rerun",
     "chance",
     "cross_attention",
     "decode_freely",
@@ -35,5 +37,6 @@ __all__ = [
     "invalid_rate",
     "random_order",
     "released_recipe",
+    "released_scores",
     "sentence_vectors",
 ]

@@ -13,7 +13,8 @@ import torch
 from torch.nn import functional as F
 
 from reorderlib import devices
-from reorderlib.documents import Documents, sentence_lists
+from reorderlib.data.abstracts import rerun_logits
+from reorderlib.documents import Documents, as_documents, sentence_lists
 from reorderlib.lm.encoder import TOKEN_BUDGET, EncoderScorer
 from reorderlib.sentences.trainable import TrainableOrderer
 from reorderlib.training import Batch
@@ -27,6 +28,25 @@ def topological_order(before: np.ndarray) -> list[int]:
             reaches |= reaches[:, i, None] & reaches[j]
     earlier = {j: {i for i in range(len(before)) if i != j and reaches[i, j]} for j in range(len(before))}
     return list(graphlib.TopologicalSorter(earlier).static_order())
+
+
+def _sort(sentences: list[str], logits: dict[tuple[str, str], float]) -> list[int]:
+    """A document's order, given for pairs of sentences the logit that the first precedes the second."""
+    slots = sorted(range(len(sentences)), key=sentences.__getitem__)  # so that the alphabet breaks ties
+    table = np.array([[logits.get((sentences[i], sentences[j]), 0.0) for j in slots] for i in slots])
+    return [slots[k] for k in topological_order(table - table.T)]
+
+
+def btsort_rerun(documents: Documents) -> list[list[int]]:
+    """An orderer for the test split of `neurips-standard` alone: it sorts by the stored logits of a public rerun."""
+    logits, documents = rerun_logits(), as_documents(documents)
+    for document in documents:
+        if any((a, b) not in logits and (b, a) not in logits for a, b in itertools.combinations(document.sentences, 2)):
+            raise ValueError(
+                f"the rerun of B-TSort did not read document {document.id}: "
+                "it has predictions only for the test split of neurips-standard"
+            )
+    return [_sort(document.sentences, logits) for document in documents]
 
 
 class BTSort(TrainableOrderer):
@@ -80,9 +100,5 @@ class BTSort(TrainableOrderer):
             4 * TOKEN_BUDGET,
             "ordering",
         )
-        found, orders = dict(zip(pairs, logits, strict=True)), []
-        for sentences in texts:
-            slots = sorted(range(len(sentences)), key=sentences.__getitem__)  # so that the alphabet breaks ties
-            table = np.array([[found.get((sentences[i], sentences[j]), 0.0) for j in slots] for i in slots])
-            orders.append([slots[k] for k in topological_order(table - table.T)])
-        return orders
+        found = dict(zip(pairs, logits, strict=True))
+        return [_sort(sentences, found) for sentences in texts]
