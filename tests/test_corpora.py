@@ -4,10 +4,12 @@ import http.server
 import io
 import itertools
 import json
+import pickle
 import re
 import threading
 import zipfile
 from collections import Counter
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -85,7 +87,63 @@ def test_conda_forge_stands_in_and_only_our_corpora_are_kept(publisher, tmp_path
     assert [path.name for path in (tmp_path / "cache").rglob("*") if path.is_dir()] == ["nltk", "toy"]
 
 
-@pytest.mark.parametrize("name", sorted(set(data.CORPORA) - {"conll2000", "ptb", "nsf-with-giveaways"}))
+#: What `git hash-object` says of a file that holds "hello\n".
+HELLO_BLOB = "ce013625030ba8dba906f756967f9e9ca394464a"
+
+
+def test_a_file_can_be_pinned_by_its_git_blob_id(publisher, tmp_path, monkeypatch, caplog):
+    entry = {"url": downloads.FILES["nltk/toy.zip"]["url"], "git_blob_id": HELLO_BLOB}
+    monkeypatch.setitem(downloads.FILES, "toy/a.txt", entry)
+    with pytest.raises(Unavailable, match="what arrived has the wrong checksum"):
+        downloads.fetch("toy/a.txt")
+    assert not (tmp_path / "cache/toy/a.txt").exists()
+    publisher.write_bytes(b"hello\n")
+    downloads.fetch("toy/a.txt").write_bytes(b"jello\n")
+    assert downloads.fetch("toy/a.txt").read_bytes() == b"hello\n"
+    assert "wrong checksum" in caplog.text
+    publisher.unlink()
+    assert downloads.fetch("toy/a.txt") == tmp_path / "cache/toy/a.txt"
+
+
+@pytest.fixture
+def put(tmp_path, monkeypatch):
+    """Puts a made-up file in the place of one that `files.json` lists. Any download fails the test."""
+
+    def write(file, content):
+        (path := tmp_path / file).parent.mkdir(exist_ok=True)
+        path.write_bytes(content)
+        checksum = {"sha256": hashlib.sha256(content).hexdigest(), "git_blob_id": downloads.git_blob_id(path)}
+        for kind in checksum.keys() & downloads.FILES[file].keys():
+            monkeypatch.setitem(downloads.FILES[file], kind, checksum[kind])
+
+    monkeypatch.setenv("REORDERLIB_DATA", str(tmp_path))
+    monkeypatch.setenv("REORDERLIB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(downloads, "_download", lambda file, target: pytest.fail(f"{file} was to be downloaded"))
+    return write
+
+
+@pytest.mark.parametrize(("name", "first", "between"), [("rocstories", "valid", "\t"), ("sind", "dev", " <eos> ")])
+def test_a_full_corpus_changes_only_the_training_split(name, first, between, put):
+    def stories(*numbers):
+        return "".join(f"Day {k} began.{between}Day {k} ended.\r\n" for k in numbers).encode()
+
+    put(f"{name}/{first}.tsv", stories(*range(600)))
+    put(f"{name}/test.tsv", stories(700, 701))
+    small = data.CORPORA[name]()  # which does without the training part
+    put(f"{name}/train.tsv", stories(800, 599, 700, 801))  # with a dev story and a test story
+    train = [data.Document(f"train-{k}", [f"Day {n} began.", f"Day {n} ended."]) for k, n in ((0, 800), (3, 801))]
+    assert data.CORPORA[f"{name}-full"]() == small | {"train": train}
+
+
+def test_insted_cnn_is_a_pair_set(put):
+    put("insted-cnn/INSteD_intrusion_test_CNN.pkl", pickle.dumps([{"pos": ["A.", "B."], "neg": ["A.", "X."]}]))
+    assert data.load_pairs("insted-cnn") == [data.Pair("0", ["A.", "B."], ["A.", "X."])]
+
+
+VARIANTS = {"nsf-with-giveaways", "arxiv-with-acl", "rocstories-full", "sind-full"}
+
+
+@pytest.mark.parametrize("name", sorted(set(data.CORPORA) - {"conll2000", "ptb"} - VARIANTS))
 def test_no_document_is_in_two_splits(corpora, name):
     parts = data.CORPORA[name]()
     assert all(parts.values())
@@ -107,6 +165,22 @@ def test_neurips_standard_has_the_published_test_set_and_none_of_it_in_training(
     train, dev, test = (data.load("neurips-standard", split) for split in ("train", "dev", "test"))
     assert (len(train), len(dev), len(test)) == (2426, 408, 402)
     assert {tuple(d.sentences) for d in test}.isdisjoint(tuple(d.sentences) for d in train + dev)
+    assert not [sentence for d in test for sentence in d.sentences if re.search(r"\[(CLS|SEP)\]", sentence)]
+
+
+def test_neurips_standard_takes_the_most_complete_copy_of_each_sentence(put):
+    for part in ("train", "val", "test"):
+        put(f"neurips/{part}.lower", b"")
+    pairs = [
+        ("a well-known fact .", "[CLS] it has three", 0, 2),
+        ("[CLS] it has three parts [SEP]", "we use it .", 2, 1),
+        ("[CLS] a well - known fact", "we use it .", 0, 1),
+    ]
+    put(
+        "neurips/test_results.tsv", "".join(f"7-3-3\t{a}\t{b}\t1\t{i}\t{j}\t0\t1\t1\n" for a, b, i, j in pairs).encode()
+    )
+    expected = data.Document("standard-7", ["a well-known fact .", "we use it .", "it has three parts"])
+    assert data.load("neurips-standard") == [expected]
 
 
 @pytest.mark.parametrize(
@@ -207,6 +281,31 @@ def test_every_arxiv_file_is_read_and_a_snapshot_is_filtered(tmp_path, monkeypat
         paper = {"id": key, "categories": categories, "abstract": f"We study case {k}. It is hard."}
         (tmp_path / f"arxiv/part{k}.json").write_text(json.dumps(paper))
     assert {document.id for document in data.load("arxiv")} == {"1901.1", "1902.4"}
+
+
+def test_arxiv_loses_what_is_in_acl_and_the_rest_keeps_its_place(corpora, monkeypatch):
+    def opening(document):
+        return "".join(re.findall(r"\w", " ".join(document.sentences).casefold()))[:100]
+
+    acl, whole = data.load("acl"), data.CORPORA["arxiv-with-acl"]()
+    listed = Path(data.__file__).with_name("acl-openings.txt").read_text().split()
+    assert listed == sorted(set(map(data.abstracts.opening_digest, acl)))
+    monkeypatch.setattr(data.abstracts, "arxiv_with_acl", lambda: whole)  # reading it is slow
+    in_acl = set(map(opening, acl))
+    expected = {name: [d for d in part if opening(d) not in in_acl] for name, part in whole.items()}
+    assert data.CORPORA["arxiv"]() == expected != whole
+
+
+def test_records_can_recall_an_abstract_that_arxiv_omits(tmp_path, monkeypatch):
+    monkeypatch.setenv("REORDERLIB_DATA", str(tmp_path))
+    (tmp_path / "arxiv").mkdir()
+    papers = [{"id": "a", "abstract": "We parse. It works."}, {"id": "b", "abstract": "We tag. It fails."}]
+    (tmp_path / "arxiv/papers.json").write_text("\n".join(map(json.dumps, papers)))
+    (tmp_path / "acl-openings.txt").write_text(data.abstracts.opening_digest(data.Document("", ["we parse, it works"])))
+    monkeypatch.setattr(data.abstracts, "__file__", str(tmp_path / "abstracts.py"))
+    assert [document.id for document in data.load("arxiv")] == ["b"]
+    records = pd.DataFrame({"dataset": "arxiv", "id": ["a"], "n_sentences": 2})
+    assert data.recall(records) == [data.Document("a", ["We parse.", "It works."])]
 
 
 def test_recalling_a_document_that_the_corpus_lacks_names_it():

@@ -1,6 +1,7 @@
 """The corpora of paper abstracts."""
 
 import gzip
+import hashlib
 import io
 import json
 import re
@@ -36,13 +37,41 @@ def neurips() -> Splits:
     return without_duplicates({part: eos_lines(f"neurips/{name}.lower", name) for part, name in files.items()})
 
 
+def _rerun_rows() -> list[list[str]]:
+    """A row for each pair of sentences in the standard test set, as a rerun of B-TSort wrote them."""
+    lines = fetch("neurips/test_results.tsv").read_text(encoding="utf-8").strip().split("\n")
+    return [line.split("\t") for line in lines]
+
+
+def _best_copy(copies: list[str]) -> str:
+    """Where a pair was too long for BERT, the file holds a shortened copy of a sentence, between its special tokens."""
+    whole = [copy for copy in copies if not copy.startswith("[CLS] ")]
+    return max(whole or copies, key=len).removeprefix("[CLS] ").removesuffix(" [SEP]")
+
+
+def _rerun_abstracts(rows: list[list[str]]) -> dict[str, list[str]]:
+    """Each abstract's sentences, by the label that its rows share."""
+    copies: dict[str, dict[int, list[str]]] = {}
+    for label, first, second, _, first_at, second_at, *_ in rows:
+        for position, sentence in ((first_at, first), (second_at, second)):
+            copies.setdefault(label, {}).setdefault(int(position), []).append(sentence)
+    return {label: [_best_copy(at[k]) for k in range(len(at))] for label, at in copies.items()}
+
+
+def rerun_logits() -> dict[tuple[str, str], float]:
+    """The rerun's logit of the first sentence standing before the second. It read each pair in one order only."""
+    rows = _rerun_rows()
+    abstracts, logits = _rerun_abstracts(rows), {}
+    for label, *_, first_at, second_at, no, yes, _ in rows:
+        sentences = abstracts[label]
+        logits[sentences[int(first_at)], sentences[int(second_at)]] = float(yes) - float(no)
+    return logits
+
+
 def neurips_standard() -> Splits:
     """`neurips` with the 402 test abstracts behind the published figures, rebuilt from a list of sentence pairs."""
-    found: dict[str, dict[int, str]] = {}
-    for line in fetch("neurips/test_results.tsv").read_text(encoding="utf-8").strip().split("\n"):
-        label, first, second, _, first_at, second_at, *_ = line.split("\t")
-        found.setdefault(label.partition("-")[0], {}).update({int(first_at): first, int(second_at): second})
-    test = [Document(f"standard-{key}", [at[k] for k in range(len(at))]) for key, at in found.items()]
+    abstracts = _rerun_abstracts(_rerun_rows())
+    test = [Document(f"standard-{label.partition('-')[0]}", sentences) for label, sentences in abstracts.items()]
     return without_duplicates(neurips() | {"test": test}) | {"test": test}  # the test set stays as published
 
 
@@ -125,7 +154,13 @@ def _is_chosen(paper: dict[str, str]) -> bool:
     return "categories" not in paper or (paper["id"].startswith("19") and paper["categories"].startswith("cs."))
 
 
-def arxiv() -> Splits:
+def opening_digest(document: Document) -> str:
+    """A checksum of the first 100 letters and digits, which two copies of an abstract share however they are split."""
+    letters = re.sub(r"\W+", "", "".join(document.sentences).casefold())
+    return hashlib.sha256(letters[:100].encode()).hexdigest()[:12]
+
+
+def arxiv_with_acl() -> Splits:
     """Computer-science abstracts of 2019."""
     what = "arXiv's metadata snapshot (JSON lines with `id` and `abstract`, gzipped or not; unpack a zip)"
     documents = []
@@ -134,3 +169,10 @@ def arxiv() -> Splits:
             papers = filter(_is_chosen, map(json.loads, filter(str.strip, lines)))
             documents += [Document(str(paper["id"]), split_sentences(paper["abstract"])) for paper in papers]
     return deal(documents)
+
+
+def arxiv() -> Splits:
+    """Without the abstracts that are also in `acl`. They go after the deal, so that no other changes its split."""
+    # The `opening_digest` of each abstract in `acl`, so that `acl` need not be downloaded.
+    in_acl = set(Path(__file__).with_name("acl-openings.txt").read_text(encoding="utf-8").split())
+    return {name: [d for d in part if opening_digest(d) not in in_acl] for name, part in arxiv_with_acl().items()}
