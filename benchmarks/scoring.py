@@ -20,6 +20,8 @@ from reorderlib import data, lm, permutations, pretrained
 from reorderlib.lm.inference import FrozenLinear
 from reorderlib.shuffle import shuffle_test
 
+LOOP_TOKENS = 4096  # at once; all the masked copies of a 250-token text would have 13 GB of logits
+
 
 def timed(function: Callable[..., Any], *args: Any, **kwargs: Any) -> tuple[Any, float]:
     start = time.perf_counter()
@@ -42,7 +44,9 @@ def plain_loop(name: str, masked: bool) -> Callable[[Sequence[str]], list[float]
         if masked:
             hidden = torch.eye(ids.shape[1], dtype=torch.bool)[1:-1]
             ids, labels = ids.masked_fill(hidden, tokenizer.mask_token_id), ids.masked_fill(~hidden, -100)
-        return -model(ids, labels=labels).loss.item()
+        size = max(LOOP_TOKENS // ids.shape[1], 1)
+        batches = zip(ids.split(size), labels.split(size), strict=True)
+        return -sum(len(x) * model(x, labels=y).loss.item() for x, y in batches) / len(ids)
 
     return lambda texts: list(map(score, texts))
 
@@ -99,6 +103,20 @@ def compare(
     print(f'  precision="auto": {ours / seconds:.2f}x ours; differs by {gap:.1e}; {same}/{len(rough)} outcomes equal')
 
 
+def few_passes(name: str, sentences: list[str], n_tokens: int, passes: int) -> None:
+    """`passes` against a pass for each token, on a text of exactly `n_tokens` tokens."""
+    scorer, loop = lm.MaskedScorer(name, passes=passes), plain_loop(name, masked=True)
+    [tokens] = pretrained.tokenize(scorer.tokenizer, [data.render(sentences)])
+    document = data.split_sentences(scorer.tokenizer.decode(tokens[:n_tokens]))
+    scorer([["Warm up."]])
+    loop(["Warm up."])
+    scored, ours = timed(scorer.token_scores, [document])
+    [exact], theirs = timed(loop, [data.render(document)])
+    print(f"masked, {passes} passes over one text of {len(scored)} tokens, {name}")
+    print(f"  ours: {ours:.1f} s; estimates {scored.log_probability.mean():.3f}")
+    print(f"  plain loop: {theirs:.1f} s; we are {theirs / ours:.1f}x as fast; the exact score is {exact:.3f}")
+
+
 def peak_memory(name: str, seconds: float) -> None:
     """Score one text of 512 tokens in a process of its own. Its passes are all alike, so it may be stopped early."""
     code = f"from reorderlib import lm; assert len(lm.MaskedScorer({name!r}).token_scores([['a' + ' b' * 509]])) == 510"
@@ -110,11 +128,13 @@ def peak_memory(name: str, seconds: float) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", default=["memory", "stories", "sweep", "masked"])
+    parser.add_argument("cases", nargs="*", default=["memory", "stories", "sweep", "masked", "passes"])
     parser.add_argument("--causal", default="openai-community/gpt2")
     parser.add_argument("--masked", default="FacebookAI/roberta-base")
     parser.add_argument("--documents", type=int, default=4, help="stories; the costlier cases take a quarter")
     parser.add_argument("--memory-seconds", type=float, default=90, help="when to stop scoring the long text")
+    parser.add_argument("--passes", type=int, default=16)
+    parser.add_argument("--tokens", type=int, default=250, help="the length of the text that `passes` scores")
     args = parser.parse_args()
     torch.set_grad_enabled(False)
     if "memory" in args.cases:  # first, because a child's peak starts at its parent's
@@ -129,3 +149,5 @@ if __name__ == "__main__":
         compare("causal, ten sentences, k = 1..5", args.causal, False, tens[:few], [1, 2, 3, 4, 5], 20)
     if "masked" in args.cases:
         compare("masked, five sentences, 1 shuffle", args.masked, True, stories[:few], [1], 1)
+    if "passes" in args.cases:
+        few_passes(args.masked, [s for story in stories for s in story.sentences], args.tokens, args.passes)

@@ -8,7 +8,7 @@ import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reorderlib import data, lm, permutations, pretrained
+from reorderlib import data, lm, permutations, pretrained, seeds
 from reorderlib.lm import scoring
 from reorderlib.shuffle import shuffle_test
 
@@ -76,6 +76,61 @@ def test_a_masked_window_keeps_its_special_tokens(texts):
     scores = lm.MaskedScorer("tiny:bert", window=16).token_scores(texts[:1]).log_probability
     assert len(scores) == len(ids) - 2
     assert scores.iloc[-1] == pytest.approx(last.log_softmax(-1)[ids[-2]].item(), abs=1e-4)
+
+
+@pytest.mark.parametrize(("name", "window"), [("tiny:bert", 512), ("tiny:roberta", 24)])
+@torch.no_grad()
+def test_a_few_passes_score_as_a_loop_that_masks_a_tokens_companions_with_it(name, window, texts, either_path):
+    model, tokenizer = plain(transformers.AutoModelForMaskedLM, name)
+    documents, expected = [texts[0][:3], ["Hi", "", texts[1][0]], []], []
+    for document in documents:
+        ids, turns = tokenizer(data.render(document), add_special_tokens=False).input_ids, []
+        for sentence in filter(None, reversed(document)):
+            own = tokenizer(f" {sentence}", add_special_tokens=False).input_ids
+            length = len(ids) - len(turns) if sentence == document[0] else len(own)
+            turns += [(seeds.derive(*own) + k) % 4 for k in range(length)]
+        turns.reverse()
+        for start, first, stop in scoring.windows(len(ids), window - 2, window // 2):
+            for k in range(first, stop):
+                hidden = [j for j in range(first, stop) if turns[j] == turns[k]]
+                copy = [tokenizer.mask_token_id if j in hidden else ids[j] for j in range(start, stop)]
+                logits = model(torch.tensor([[tokenizer.bos_token_id, *copy, tokenizer.eos_token_id]])).logits
+                expected.append(logits[0, 1 + k - start].log_softmax(-1)[ids[k]].item())
+    found = lm.MaskedScorer(name, passes=4, window=window).token_scores(documents)
+    assert found.log_probability.tolist() == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_sentence_has_the_same_masks_in_every_order_and_a_text_costs_its_passes():
+    scorer, inputs = lm.MaskedScorer("tiny:roberta", passes=5), []
+    scorer.model.register_forward_pre_hook(lambda _, __, given: inputs.extend(given["input_ids"]), with_kwargs=True)
+    sentences, seen = ["morning came to the old town.", "water ran under the bridge all day.", "We left."], set()
+    opening, later = pretrained.tokenize(scorer.tokenizer, ["morning", " morning"])
+    assert len(opening) != len(later)  # the hard case
+    for order in itertools.permutations(sentences):
+        inputs.clear()
+        tokens = scorer.token_scores([order]).token
+        assert "".join(tokens) == " ".join(order)
+        assert len(inputs) == 5
+        # In which passes do the last three tokens of the sentences meet?
+        turns = (torch.stack(inputs) == scorer.tokenizer.mask_token_id).int().argmax(0)[1:-1].tolist()
+        ends = dict(zip(order, tokens.index[tokens == "."], strict=True))
+        last = [turns[ends[sentence] - back] for sentence in sentences for back in range(3)]
+        seen.add(tuple(last.index(turn) for turn in last))
+    assert len(seen) == 1
+
+
+def test_more_passes_than_a_sentence_has_tokens_are_exact(texts):
+    sentence = texts[0][0]
+    exact, many, few = (lm.MaskedScorer("tiny:bert", passes=passes) for passes in (None, 200, 2))
+    assert many([[sentence]]) == pytest.approx(exact([[sentence]]), abs=1e-5)
+    assert many.score_texts([f"{sentence}\n"]) == pytest.approx(exact.score_texts([f"{sentence}\n"]), abs=1e-5)
+    assert few.score_texts([sentence]) != pytest.approx(exact.score_texts([sentence]), abs=1e-3)
+
+
+@pytest.mark.parametrize("passes", [0, 1, 2.5, "16", True])
+def test_an_impossible_number_of_passes_is_refused(passes):
+    with pytest.raises(ValueError, match="passes must be a whole number of at least 2"):
+        lm.MaskedScorer("tiny:bert", passes=passes)
 
 
 @given(st.integers(0, 60), st.integers(2, 12), st.integers(1, 12))

@@ -25,6 +25,10 @@ def windows(length: int, size: int, stride: int) -> list[tuple[int, int, int]]:
     return spans
 
 
+def _mean(scores: list[float]) -> float:
+    return math.fsum(scores) / len(scores) if scores else math.nan
+
+
 class LanguageModelScorer:
     """A scorer: one number per document, higher for likelier text. An empty document gets NaN."""
 
@@ -54,17 +58,20 @@ class LanguageModelScorer:
         found = dict(zip(distinct, self._log_probs(distinct), strict=True))
         return [(text, found[text]) for text in tokens]
 
+    def _per_token_of_documents(self, documents: list[list[str]]) -> list[tuple[Tokens, list[float]]]:
+        return self._per_token([render(sentences) for sentences in documents])
+
     def score_texts(self, texts: Sequence[str]) -> list[float]:
         """Score strings exactly as given, layout and all."""
-        return [math.fsum(scores) / len(scores) if scores else math.nan for _, scores in self._per_token(texts)]
+        return [_mean(scores) for _, scores in self._per_token(texts)]
 
     def __call__(self, documents: Documents) -> list[float]:
         """The mean log-probability per token of each document's sentences, joined by spaces."""
-        return self.score_texts([render(sentences) for sentences in sentence_lists(documents)])
+        return [_mean(scores) for _, scores in self._per_token_of_documents(sentence_lists(documents))]
 
     def token_scores(self, documents: Documents) -> pd.DataFrame:
         """A row per token: `document, position, token, log_probability`."""
-        scored = self._per_token([render(sentences) for sentences in sentence_lists(documents)])
+        scored = self._per_token_of_documents(sentence_lists(documents))
         rows = [
             (d, k, self.tokenizer.decode([token]), score)
             for d, (tokens, scores) in enumerate(scored)
