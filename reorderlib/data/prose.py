@@ -6,7 +6,7 @@ import json
 import re
 from pathlib import Path
 
-from reorderlib.data import syntax
+from reorderlib.data import bills, syntax
 from reorderlib.data.abstracts import carve_dev, eos_lines
 from reorderlib.data.downloads import fetch, nltk_corpus
 from reorderlib.data.splits import Splits, deal
@@ -72,8 +72,7 @@ def movie_plots() -> Splits:
 
 def billsum() -> Splits:
     lines = fetch("billsum/billsum_test_200.jsonl").read_text(encoding="utf-8").strip().split("\n")
-    bills = (json.loads(line)["source"].replace("<SECTION-HEADER>", "\n\n") for line in lines)
-    return deal(Document(f"bill-{k}", split_sentences(bill)) for k, bill in enumerate(bills))
+    return deal(Document(f"bill-{k}", bills.sentences(json.loads(line)["source"])) for k, line in enumerate(lines))
 
 
 def reddit_tifu() -> Splits:
