@@ -10,6 +10,7 @@ from reorderlib.data import abstracts, prose, readers, splits, syntax
 from reorderlib.data.layouts import Options
 from reorderlib.data.text import tokenize
 from reorderlib.data.trees import Tagged
+from reorderlib.data.wsj_grids import wsj_grids
 from reorderlib.documents import Document
 from reorderlib.errors import Unavailable
 
@@ -47,6 +48,8 @@ CORPORA: dict[str, Callable[[], splits.Splits]] = {
     "billsum": prose.billsum,
     "reddit-tifu": prose.reddit_tifu,
     "wikipedia": prose.wikipedia,
+    "wsj-grids": wsj_grids,
+    "wsj-grids-with-order": functools.partial(wsj_grids, keep_order=True),
 }
 
 
