@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 from reorderlib import data
-from reorderlib.data import downloads, trees
+from reorderlib.data import bills, downloads, trees
 from reorderlib.errors import Unavailable
 
 
@@ -85,7 +85,10 @@ def test_conda_forge_stands_in_and_only_our_corpora_are_kept(publisher, tmp_path
     assert [path.name for path in (tmp_path / "cache").rglob("*") if path.is_dir()] == ["nltk", "toy"]
 
 
-@pytest.mark.parametrize("name", sorted(set(data.CORPORA) - {"conll2000", "ptb", "nsf-with-giveaways"}))
+AS_PUBLISHED = {"conll2000", "ptb", "wsj-grids", "wsj-grids-with-order"}
+
+
+@pytest.mark.parametrize("name", sorted(set(data.CORPORA) - AS_PUBLISHED - {"nsf-with-giveaways"}))
 def test_no_document_is_in_two_splits(corpora, name):
     parts = data.CORPORA[name]()
     assert all(parts.values())
@@ -115,13 +118,32 @@ def test_neurips_standard_has_the_published_test_set_and_none_of_it_in_training(
         ("nsf", r"\b\d{7}\b|\*\*\*"),
         ("reddit-tifu", r"(?i)^(tl;?dr|edit:)|&amp;"),
         ("movie-plots", r"\[\d+\]"),
-        ("billsum", "SECTION-HEADER"),
+        ("billsum", r"SECTION-HEADER|^SHORT TITLE|(?i:^in general\.)|^\S+( \S+){0,2}$"),
         ("wsj", r"\.START|-LRB-|\*T\*"),
         ("brown", r";;|\?\?|/nn"),
     ],
 )
 def test_markup_and_giveaways_are_gone(corpora, name, giveaway):
     assert not [s for document in data.load(name) for s in document.sentences if re.search(giveaway, s)]
+
+
+def test_a_bill_loses_its_headings_even_inside_a_quotation():
+    kept = [
+        'This Act may be cited as the "Moss Act".',
+        "The Congress finds the following:",
+        "Moss is spreading quickly.",
+        "This delays repairs to old walls.",
+        "And the cost of ladders.",
+        'Section 4 of the Walls Act (12 USC. 34) is amended by adding: "The Secretary shall ask Mr. Ames.',
+        'No fee may be charged."',
+        "The amendment shall apply after 2030.",
+    ]
+    bill = (
+        "<SECTION-HEADER> SHORT TITLE. {} <SECTION-HEADER> FINDINGS ON MOSS AND ON 2 OTHER PLANTS. {}\n\n{} {} "
+        "Payments for the Removal of Moss From Walls That Are Owned by a State. Liability for unpaid fees. {} "
+        "In general. {} Limit on annual fees. {} Effective Date. {}"
+    )
+    assert bills.sentences(bill.format(*kept)) == kept
 
 
 def test_splitting_removes_duplicates_under_other_ids(texts):

@@ -1,8 +1,8 @@
 """Re-thinking the shuffle test (Laban, Dai, Bandarkar and Hearst, ACL 2021).
 
-The test is in `protocol.py`. Its supervised opponents are in `classifier.py` and `entity_grid.py`.
+The test is in `protocol.py`. Its supervised opponents are in `classifier.py` and the files on grids.
 """
 
-from reorderlib.shuffle.protocol import shuffle_test
+from reorderlib.shuffle.protocol import reversal_test, shuffle_test
 
-__all__ = ["shuffle_test"]
+__all__ = ["reversal_test", "shuffle_test"]

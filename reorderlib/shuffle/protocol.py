@@ -12,6 +12,18 @@ from reorderlib.scorers import Scorer, compare
 log = logging.getLogger(__name__)
 
 
+def _records(
+    scorer: Scorer,
+    rows: list[tuple[str, int, int, permutations.Order]],
+    pairs: list[tuple[list[str], list[str]]],
+    left_out: dict[int, int],
+) -> pd.DataFrame:
+    results = compare(scorer, pairs).rename(columns={"first": "original", "second": "shuffled"})
+    records = pd.DataFrame(rows, columns=["id", "n_sentences", "block_size", "order"]).join(results)
+    records.attrs["left_out"] = left_out
+    return records
+
+
 def shuffle_test(
     scorer: Scorer, documents: Documents, *, block_size: int | Sequence[int] = 1, n_shuffles: int = 20, seed: int = 0
 ) -> pd.DataFrame:
@@ -33,7 +45,20 @@ def shuffle_test(
     for size, count in left_out.items():
         if count:
             log.warning(f"Block size {size}: {count} of {len(documents)} documents have no shuffle and are left out.")
-    results = compare(scorer, pairs).rename(columns={"first": "original", "second": "shuffled"})
-    records = pd.DataFrame(rows, columns=["id", "n_sentences", "block_size", "order"]).join(results)
-    records.attrs["left_out"] = left_out
-    return records
+    return _records(scorer, rows, pairs, left_out)
+
+
+def reversal_test(scorer: Scorer, documents: Documents) -> pd.DataFrame:
+    """A row per document, as in `shuffle_test`, against its sentences from last to first.
+
+    One that reads the same backwards is left out, and counted in `attrs["left_out"]`.
+    """
+    documents = as_documents(documents)
+    rows, pairs = [], []
+    for document, sentences in zip(documents, sentence_lists(documents), strict=True):
+        if sentences != sentences[::-1]:
+            rows.append((document.id, len(sentences), 1, list(reversed(range(len(sentences))))))
+            pairs.append((sentences, sentences[::-1]))
+    if count := len(documents) - len(pairs):
+        log.warning(f"{count} of {len(documents)} documents read the same backwards and are left out.")
+    return _records(scorer, rows, pairs, {1: count})
