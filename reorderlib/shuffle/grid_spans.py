@@ -19,14 +19,14 @@ PAD = 0
 class Spans(NamedTuple):
     """A batch of sequences, in which whatever recurs is stored once. The first of each kind is all padding."""
 
+    n_sequences: int
     symbols: torch.Tensor  # the distinct symbols
     windows: torch.Tensor  # the distinct windows, as indices into `symbols`
     spans: torch.Tensor  # the distinct spans, as indices into `windows`
     # For every span of every sequence, but for those in the padding on its left:
     span: torch.Tensor  # its index into `spans`
     from_end: torch.Tensor  # its position; the last is 0
-    sequence: torch.Tensor
-    n_sequences: int
+    sequence: torch.Tensor  # which sequence it is in
 
 
 def _distinct(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -52,4 +52,4 @@ def of(sequences: list[np.ndarray], width: int, pool: int) -> Spans:
     counts = [len(stretch) for stretch in stretches]
     from_end = np.concatenate([np.arange(count) for count in counts])
     arrays = symbols, windows, window.reshape(-1, pool), span[1:], from_end, np.repeat(range(len(counts)), counts)
-    return Spans(*(torch.from_numpy(array).to(devices.device()) for array in arrays), n_sequences=len(counts))
+    return Spans(len(sequences), *(torch.from_numpy(array).to(devices.device()) for array in arrays))

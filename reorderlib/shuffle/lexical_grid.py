@@ -44,7 +44,7 @@ def _word_vectors(name: str | Path, words: list[str], size: int) -> torch.Tensor
 class LexicalGrid(GridNetwork):
     """The vocabulary is what at least `min_documents` of these documents have; any other mention has only its role.
 
-    With `vectors`, the name of a Hugging Face model, embeddings start from its words'. The defaults are the paper's.
+    With `vectors`, the name of a Hugging Face model, embeddings start from its words'. The sizes are the paper's.
     """
 
     OUTPUT_START = 0.05  # normalised features are much larger
@@ -99,4 +99,6 @@ class LexicalGrid(GridNetwork):
         sample = seeds.generator("normalising").sample(examples, min(NORMALISING_DOCUMENTS, len(examples)))
         batch = self._spans([self.columns(grids.read(rows)) for rows in sample])
         with devices.autocast("float32"):
-            self.mean, self.variance = self._moments(batch, self._convolve(batch))
+            mean, variance = self._moments(batch, self._convolve(batch))
+        self.mean.copy_(mean)
+        self.variance.copy_(variance)
