@@ -15,7 +15,7 @@ import pandas as pd
 import pytest
 
 from reorderlib import data
-from reorderlib.data import downloads, trees
+from reorderlib.data import bills, downloads, trees
 from reorderlib.errors import Unavailable
 
 
@@ -140,10 +140,11 @@ def test_insted_cnn_is_a_pair_set(put):
     assert data.load_pairs("insted-cnn") == [data.Pair("0", ["A.", "B."], ["A.", "X."])]
 
 
+AS_PUBLISHED = {"conll2000", "ptb", "wsj-grids", "wsj-grids-with-order"}
 VARIANTS = {"nsf-with-giveaways", "arxiv-with-acl", "rocstories-full", "sind-full"}
 
 
-@pytest.mark.parametrize("name", sorted(set(data.CORPORA) - {"conll2000", "ptb"} - VARIANTS))
+@pytest.mark.parametrize("name", sorted(set(data.CORPORA) - AS_PUBLISHED - VARIANTS))
 def test_no_document_is_in_two_splits(corpora, name):
     parts = data.CORPORA[name]()
     assert all(parts.values())
@@ -189,13 +190,32 @@ def test_neurips_standard_takes_the_most_complete_copy_of_each_sentence(put):
         ("nsf", r"\b\d{7}\b|\*\*\*"),
         ("reddit-tifu", r"(?i)^(tl;?dr|edit:)|&amp;"),
         ("movie-plots", r"\[\d+\]"),
-        ("billsum", "SECTION-HEADER"),
+        ("billsum", r"SECTION-HEADER|^SHORT TITLE|(?i:^in general\.)|^\S+( \S+){0,2}$"),
         ("wsj", r"\.START|-LRB-|\*T\*"),
         ("brown", r";;|\?\?|/nn"),
     ],
 )
 def test_markup_and_giveaways_are_gone(corpora, name, giveaway):
     assert not [s for document in data.load(name) for s in document.sentences if re.search(giveaway, s)]
+
+
+def test_a_bill_loses_its_headings_even_inside_a_quotation():
+    kept = [
+        'This Act may be cited as the "Moss Act".',
+        "The Congress finds the following:",
+        "Moss is spreading quickly.",
+        "This delays repairs to old walls.",
+        "And the cost of ladders.",
+        'Section 4 of the Walls Act (12 USC. 34) is amended by adding: "The Secretary shall ask Mr. Ames.',
+        'No fee may be charged."',
+        "The amendment shall apply after 2030.",
+    ]
+    bill = (
+        "<SECTION-HEADER> SHORT TITLE. {} <SECTION-HEADER> FINDINGS ON MOSS AND ON 2 OTHER PLANTS. {}\n\n{} {} "
+        "Payments for the Removal of Moss From Walls That Are Owned by a State. Liability for unpaid fees. {} "
+        "In general. {} Limit on annual fees. {} Effective Date. {}"
+    )
+    assert bills.sentences(bill.format(*kept)) == kept
 
 
 def test_splitting_removes_duplicates_under_other_ids(texts):
