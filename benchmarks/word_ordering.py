@@ -1,6 +1,6 @@
-"""The compiled search against a lean Python decoder over KenLM, on `ptb`.
+"""The compiled n-gram search against a lean Python decoder over KenLM, and the LSTM's against the plain search.
 
-pip install kenlm; python benchmarks/word_ordering.py     (on an idle machine)
+pip install kenlm; python benchmarks/word_ordering.py [ngram] [lstm]     (on an idle machine; by default both)
 """
 
 import math
@@ -9,13 +9,13 @@ import statistics
 import sys
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable
 from pathlib import Path
 
 import kenlm
 
-from reorderlib import data, lm, words
+from reorderlib import data, lm, training, words
 
 
 def lean_decoder(bag: list[str], model: kenlm.Model, unigram: Callable[[str], float], width: int) -> list[str]:
@@ -45,7 +45,7 @@ def timed(function: Callable[[], list[list[str]]], repeats: int = 1) -> tuple[li
     return result, statistics.median(times)
 
 
-if __name__ == "__main__":
+def ngram() -> None:
     train, test = ([sentence.words for sentence in data.load_tagged("ptb", split)] for split in ("train", "test"))
     start, model = time.perf_counter(), lm.NgramLM.fit(train)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
@@ -68,3 +68,41 @@ if __name__ == "__main__":
     for width in (64, 128, 256, 512):
         _, ours = timed(lambda k=width: words.order_words(test, model, beam_size=k, threads=1))
         print(f"ours, beam {width}: {ours:.2f} s, {1000 * ours / width:.1f} ms per unit of beam")
+
+
+def lstm() -> None:
+    """A briefly trained LSTM of 2 x 256 units on `conll2000`'s dev sentences, on one thread."""
+    import torch  # only now, so that it does not count in the 5-gram's memory
+
+    torch.set_num_threads(1)
+    train, dev = (data.load_tagged("conll2000", split) for split in ("train", "dev"))
+    for name, noun_phrases, sizes in (
+        ("WORDS", False, {1: 200, 10: 100, 64: 50, 512: 10}),
+        ("WORDS+BNPs", True, {64: 10}),
+    ):
+        task = words.Task.as_in_the_paper(train, noun_phrases)
+        text = list(map(task.tokens, train))
+        model = lm.LstmLM(lm.Vocabulary.of(text), size=256, layers=2)
+        model.fit(text, training.Recipe(steps=150, batch_size=16, learning_rate=6e-3))
+        for width, n in sizes.items():
+            compare(f"LSTM, {name}, beam {width}, {n} sentences", list(map(task.bag, dev[:n])), model, width)
+
+
+def compare(label: str, bags: list[words.search.Bag], model: lm.IncrementalLM, width: int) -> None:
+    def plain_search(bag: words.search.Bag) -> list[str]:
+        [last_beam] = deque(words.beams(bag, model, beam_size=width), maxlen=1)
+        return list(last_beam[0].words)
+
+    expected, plain = timed(lambda: list(map(plain_search, bags)))
+    answers, ours = timed(lambda: words.order_words(bags, model, beam_size=width))
+    scores = zip(lm.sentence_scores(model, answers), lm.sentence_scores(model, expected), strict=True)
+    gap = max(abs(a - b) for a, b in scores)
+    print(f"{label}: plain {plain:.2f} s, batched {ours:.2f} s, {plain / ours:.1f}x, scores differ by {gap:.1e}")
+
+
+if __name__ == "__main__":
+    parts = {"ngram": ngram, "lstm": lstm}
+    if unknown := set(sys.argv[1:]) - parts.keys():
+        sys.exit(f"there is no part {unknown.pop()}; there are {' and '.join(parts)}")
+    for part in sys.argv[1:] or parts:
+        parts[part]()

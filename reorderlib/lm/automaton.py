@@ -27,9 +27,15 @@ lean = functools.partial(njit, cache=True, _nrt=False)
 
 
 @lean
+def home_of(edges: np.ndarray, key: int) -> int:
+    """The row of a hash table at which the search for a key begins."""
+    return (key * 0x1E3779B97F4A7C15 >> 29) & (len(edges) - 1)
+
+
+@lean
 def slot_of(edges: np.ndarray, key: int) -> int:
     """Where a key is in a hash table of (key, value) rows, or the empty row where it would go."""
-    slot = (key * 0x1E3779B97F4A7C15 >> 29) & (len(edges) - 1)
+    slot = home_of(edges, key)
     while edges[slot, 0] != key and edges[slot, 0] != -1:
         slot = (slot + 1) & (len(edges) - 1)
     return slot

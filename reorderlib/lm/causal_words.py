@@ -12,6 +12,7 @@ from transformers import DynamicCache
 
 from reorderlib import checks, devices, pretrained
 from reorderlib.data.text import detokenize
+from reorderlib.lm import frequencies
 from reorderlib.lm.causal import CausalScorer, attention_mask
 from reorderlib.lm.incremental import Pending, check_token_lists, extend_by_runs
 
@@ -38,19 +39,26 @@ class CausalWordLM:
     """A GPT-2 or Llama model that scores Treebank-style words as it would the ordinary text that they spell.
 
     Each subword keeps its own keys and values, so hypotheses that begin alike share them. `text` is
-    tokenised sentences, from which the future cost takes its frequencies.
+    tokenised sentences, from which the future cost takes its frequencies; by default they are the packaged ones.
     """
 
-    def __init__(self, name: str | Path, text: Sequence[Sequence[str]], *, precision: str = "float32") -> None:
-        check_token_lists(text)
+    def __init__(
+        self, name: str | Path, text: Sequence[Sequence[str]] | None = None, *, precision: str = "float32"
+    ) -> None:
+        if text is not None:
+            check_token_lists(text)
         self.scorer = CausalScorer(name, precision=precision)
         if self.scorer.output is None:
             raise ValueError(f"{name} is a {self.scorer.model.config.model_type} model; this needs GPT-2 or Llama")
         self.output, self._subwords = self.scorer.output, functools.cache(self._spell)
         self._openers: Counter[int] = Counter()
-        for word, count in Counter(word for words in text for word in words).items():
+        counts = frequencies.packaged() if text is None else Counter(word for words in text for word in words)
+        for word, count in counts.items():
             self._openers[self._subwords("a", word)[0]] += count
         self._unigrams: dict[str, float] = {}
+        line_breaks = pretrained.tokenize(self.scorer.tokenizer, ["\n", "\n\n"])
+        ends = {self.scorer.tokenizer.eos_token_id, *(tokens[-1] for tokens in line_breaks if tokens)}
+        self._ends = sorted(ends - {None})
 
     def _spell(self, previous: str | None, word: str) -> list[int]:
         if previous is None:
@@ -62,6 +70,11 @@ class CausalWordLM:
             if both[: len(before)] == before:
                 return both[len(before) :]
         raise ValueError(f"this model's tokenizer cannot spell {word!r} apart from the word before it")
+
+    def check(self, words: Sequence[str]) -> None:
+        """Refuse words that fill the model's window. A search would find that out only near its end."""
+        if (size := sum(len(self._subwords("a", word)) for word in words)) >= self.scorer.window:
+            raise ValueError(f"{size} subwords do not fit the model's window of {self.scorer.window}")
 
     def start(self) -> State:
         return Pending(None, self.scorer.start), None
@@ -98,7 +111,7 @@ class CausalWordLM:
         ).last_hidden_state[0]
         new = torch.stack([torch.cat([x.keys[:, :, len(past) :], x.values[:, :, len(past) :]]) for x in cache.layers])
         for node, *value in zip(nodes, new.unbind(3), hidden, self.output.normalizer(hidden), strict=True):
-            node.value = _Value(*value)
+            node.value = _Value(*map(torch.clone, value))  # a view would keep the whole batch in memory
 
     @torch.no_grad()
     def _advance(self, nodes: list[Pending], tokens: list[int]) -> tuple[list[float], list[Pending]]:
@@ -113,3 +126,8 @@ class CausalWordLM:
         spellings = [self._subwords(previous, word) for (_, previous), word in zip(states, words, strict=True)]
         totals, nodes = extend_by_runs(self._advance, [node for node, _ in states], spellings)
         return totals, list(zip(nodes, words, strict=True))
+
+    def end(self, states: Sequence[State]) -> list[float]:
+        """These models have no token for a sentence's end. So this is for a line break, or the end of the text."""
+        log_probs, _ = self._advance([node for node, _ in states for _ in self._ends], self._ends * len(states))
+        return torch.tensor(log_probs).view(len(states), -1).logsumexp(1).tolist()

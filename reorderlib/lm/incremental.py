@@ -1,6 +1,7 @@
 """Language models that extend a batch of states by a word, which is all that a search needs."""
 
 import math
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -20,6 +21,15 @@ class IncrementalLM(Protocol):
     def unigram(self, word: str) -> float:
         """A word's log-probability with no context. Needed only for the future cost."""
 
+    def end(self, states: Sequence[Any]) -> Sequence[float]:
+        """The log-probability that the sentence ends after each state. Needed only for `score_end`."""
+
+
+def check_end(lm: IncrementalLM, score_end: bool) -> None:
+    """Refuse, before any work, to score the end with a model that cannot."""
+    if score_end and not hasattr(lm, "end"):
+        raise TypeError(f"score_end=True needs a model with a method end(states), which {type(lm).__name__} lacks")
+
 
 def extend_by_runs(
     extend: Callable[[list[Any], list[Any]], tuple[Sequence[float], Sequence[Any]]],
@@ -36,11 +46,16 @@ def extend_by_runs(
     return totals, states
 
 
-def sentence_scores(lm: IncrementalLM, sentences: Sequence[Sequence[str]]) -> list[float]:
-    """The log-probability of each sentence's words, without its end: what the search maximises."""
+def sentence_scores(lm: IncrementalLM, sentences: Sequence[Sequence[str]], *, score_end: bool = False) -> list[float]:
+    """The log-probability of each sentence's words and, with `score_end`, of its end: what the search maximises."""
     check_token_lists(sentences)
-    batches = (sentences[k : k + 32] for k in range(0, len(sentences), 32))
-    return [score for batch in batches for score in extend_by_runs(lm.extend, [lm.start()] * len(batch), batch)[0]]
+    check_end(lm, score_end)
+    scores: list[float] = []
+    for k in range(0, len(sentences), 32):
+        batch = sentences[k : k + 32]
+        totals, states = extend_by_runs(lm.extend, [lm.start()] * len(batch), batch)
+        scores += map(operator.add, totals, lm.end(states)) if score_end else totals
+    return scores
 
 
 def perplexity(log_probabilities: Sequence[float], token_lists: Sequence[Sequence[str]]) -> float:

@@ -11,6 +11,7 @@ from transformers.pytorch_utils import Conv1D
 from reorderlib import devices
 
 VOCABULARY_CHUNK = 2048  # so that a chunk's logits stay in the processor's cache
+Ids = list[int] | np.ndarray
 
 
 def _has_onednn() -> bool:
@@ -55,7 +56,7 @@ class OutputLayer:
         """The logit of `words[i]` after `states[i]`."""
         return (states * self.weight[words]).sum(-1) + self.bias[words]
 
-    def pairs(self, states: torch.Tensor, normalizer: torch.Tensor, rows: list[int], words: list[int]) -> list[float]:
+    def pairs(self, states: torch.Tensor, normalizer: torch.Tensor, rows: Ids, words: Ids) -> list[float]:
         """The log-probability of `words[i]` after `states[rows[i]]`, where few distinct words recur often."""
         distinct, columns = torch.from_numpy(np.array(words)).to(states.device).unique(return_inverse=True)
         table = states @ self.weight[distinct].T + self.bias[distinct] - normalizer[:, None]

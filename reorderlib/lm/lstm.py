@@ -13,7 +13,7 @@ from torch.nn import functional as F
 from reorderlib import devices, seeds, storage, training
 from reorderlib.lm import inference
 from reorderlib.lm.incremental import Pending, check_token_lists, perplexity
-from reorderlib.lm.kneser_ney import BEGIN
+from reorderlib.lm.kneser_ney import BEGIN, END
 from reorderlib.lm.vocabulary import Vocabulary
 
 TOKEN_BUDGET = 512
@@ -88,7 +88,7 @@ class LstmLM(training.Trainable):
         return Pending(None, BEGIN)
 
     def unigram(self, word: str) -> float:
-        return float(self._unigrams[self.vocabulary.ids([word])[0]])
+        return float(self._unigrams[self.vocabulary.id(word)])
 
     def _compute(self, states: list[Pending], output: inference.OutputLayer) -> None:
         """A state's value is one row: the hidden states, the cells, and the softmax's normaliser."""
@@ -102,15 +102,21 @@ class LstmLM(training.Trainable):
             state.value, state.parent = value, None
 
     @torch.no_grad()
-    def extend(self, states: Sequence[Pending], words: Sequence[str]) -> tuple[list[float], list[Pending]]:
+    def _log_probs(self, states: Sequence[Pending], tokens: list[int]) -> list[float]:
         self._fast_output = self._fast_output or inference.OutputLayer(self.output, inference.dtype_of(self.precision))
-        rows, tokens = {state: k for k, state in enumerate(dict.fromkeys(states))}, self.vocabulary.ids(words)
+        rows = {state: k for k, state in enumerate(dict.fromkeys(states))}
         if waiting := [state for state in rows if state.value is None]:
             self._compute(waiting, self._fast_output)
         values = torch.from_numpy(np.stack([state.value for state in rows])).to(devices.device())
         top = values[:, :-1].view(len(rows), 2, self.lstm.num_layers, -1)[:, 0, -1]
-        log_probs = self._fast_output.pairs(top, values[:, -1], [rows[state] for state in states], tokens)
-        return log_probs, Pending.children(states, tokens)
+        return self._fast_output.pairs(top, values[:, -1], [rows[state] for state in states], tokens)
+
+    def extend(self, states: Sequence[Pending], words: Sequence[str]) -> tuple[list[float], list[Pending]]:
+        tokens = self.vocabulary.ids(words)
+        return self._log_probs(states, tokens), Pending.children(states, tokens)
+
+    def end(self, states: Sequence[Pending]) -> list[float]:
+        return self._log_probs(states, [END] * len(states))
 
     def save(self, folder: str | Path) -> None:
         """Write everything that `load` needs."""

@@ -9,7 +9,7 @@ import numpy as np
 from reorderlib import checks
 from reorderlib.lm import arpa, automaton, kneser_ney
 from reorderlib.lm.incremental import check_token_lists, perplexity
-from reorderlib.lm.kneser_ney import BEGIN, Level
+from reorderlib.lm.kneser_ney import BEGIN, END, Level
 from reorderlib.lm.vocabulary import Vocabulary
 
 
@@ -50,8 +50,12 @@ class NgramLM:
         log_probs, after = automaton.steps(self.automaton, np.array(states, np.int64), ids)
         return log_probs.tolist(), after.tolist()
 
+    def end(self, states: Sequence[int]) -> list[float]:
+        log_probs, _ = automaton.steps(self.automaton, np.array(states, np.int64), np.full(len(states), END))
+        return log_probs.tolist()
+
     def unigram(self, word: str) -> float:
-        return float(self._unigrams[self.vocabulary.ids([word])[0]])
+        return float(self._unigrams[self.vocabulary.id(word)])
 
     def log_probabilities(self, token_lists: Sequence[Sequence[str]]) -> list[float]:
         """The log-probability of each sentence, its end included."""

@@ -42,6 +42,10 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.words)
 
+    def id(self, word: str) -> int:
+        """The id of one word."""
+        return self._ids.get(word, UNKNOWN)
+
     def ids(self, words: Iterable[str]) -> list[int]:
         """The id of each word."""
         checks.is_list(words, "the words")

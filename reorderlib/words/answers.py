@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from reorderlib.lm.automaton import ROOT, Automaton, lean, slot_of, step, value_of
+from reorderlib.lm.automaton import ROOT, Automaton, home_of, lean, slot_of, step, value_of
+from reorderlib.lm.prefetch import prefetch
 
 BACK_OFF = 1 << 32  # a match is the node of an n-gram, plus this for each back-off on the way to it
 
@@ -55,49 +56,82 @@ def doubled(old: Answers) -> Answers:
 
 
 @lean
-def _match(lm: Automaton, items: Items, known: Answers, node: int, matches: np.ndarray) -> None:
-    """A word's longest n-gram is the one that it has after the node's suffix, unless it has an edge of its own."""
-    if node == ROOT:
-        for k in range(len(matches)):
-            matches[k] = items.words[items.bounds[k]] + 1
-        return
-    n, followers, backed_off = 0, lm.followers[node], known.matches[value_of(known.rows, lm.shorter[node])]
-    for k in range(len(matches)):
-        matches[k], known.likely[n] = backed_off[k] + BACK_OFF, k
-        n += followers >> (items.words[items.bounds[k]] & 63) & 1
-    for k in known.likely[:n]:
-        found = value_of(lm.edges, node << 32 | items.words[items.bounds[k]])
-        matches[k] = matches[k] if found < 0 else found
-
-
-@lean
-def _fill(lm: Automaton, items: Items, known: Answers, node: int, r: int) -> None:
-    matches, gain, after, backs = known.matches[r], known.gain[r], known.after[r], 0
-    _match(lm, items, known, node, matches)
-    while node != ROOT:  # summed in the order of `automaton.step`, so that the last digit agrees
-        known.paid[backs + 1], backs, node = known.paid[backs] + lm.backoff[node], backs + 1, lm.shorter[node]
-    for k in range(len(matches)):
-        found = matches[k] & (BACK_OFF - 1)
-        gain[k], after[k] = known.paid[matches[k] >> 32] + lm.log_prob[found], lm.state[found]
-    for k in range(len(matches)):
-        for at in range(items.bounds[k] + 1, items.bounds[k + 1]):  # the rest of a phrase
-            log_prob, after[k] = step(lm, after[k], items.words[at])
-            gain[k] += log_prob
-        gain[k] -= items.costs[k]
-
-
-@lean
-def look_up(lm: Automaton, items: Items, known: Answers, used: int, states: np.ndarray) -> int:
-    """Replace each state by its row, and return how many rows are in use. A state can take `order` new ones."""
+def _give_rows(lm: Automaton, known: Answers, used: int, states: np.ndarray) -> int:
+    """Replace each state by its row. A new row comes after that of its suffix, and has its node in `after[r, 0]`."""
     for h in range(len(states)):
         r = value_of(known.rows, states[h])
         while r < 0:
             node = states[h]
             while node != ROOT and value_of(known.rows, lm.shorter[node]) < 0:
                 node = np.int64(lm.shorter[node])
-            _fill(lm, items, known, node, used)
+            prefetch(lm.followers, node)
+            prefetch(lm.backoff, node)
             slot = slot_of(known.rows, node)
-            known.rows[slot, 0], known.rows[slot, 1] = node, used
+            known.rows[slot, 0], known.rows[slot, 1], known.after[used, 0] = node, used, node
             r, used = used if node == states[h] else -1, used + 1
         states[h] = r
     return used
+
+
+@lean
+def _likely(lm: Automaton, items: Items, known: Answers, node: int) -> int:
+    """List in `known.likely` the items whose first word may have an edge out of the node, and count them."""
+    n, followers = 0, lm.followers[node]
+    for k in range(len(known.likely)):
+        known.likely[n] = k
+        n += followers >> (items.words[items.bounds[k]] & 63) & 1
+    return n
+
+
+@lean
+def _match(lm: Automaton, items: Items, known: Answers, node: int, matches: np.ndarray) -> None:
+    """A word's longest n-gram is the one that it has after the node's suffix, unless it has an edge of its own."""
+    if node == ROOT:
+        for k in range(len(matches)):
+            matches[k] = items.words[items.bounds[k]] + 1
+        return
+    backed_off = known.matches[value_of(known.rows, lm.shorter[node])]
+    for k in range(len(matches)):
+        matches[k] = backed_off[k] + BACK_OFF
+    for k in known.likely[: _likely(lm, items, known, node)]:
+        found = value_of(lm.edges, node << 32 | items.words[items.bounds[k]])
+        if found >= 0:
+            matches[k] = found
+            prefetch(lm.log_prob, found)
+            prefetch(lm.state, found)
+            prefetch(lm.shorter, found)
+
+
+@lean
+def _fill(lm: Automaton, items: Items, known: Answers, node: int, r: int) -> None:
+    matches, gain, after, backs = known.matches[r], known.gain[r], known.after[r], 0
+    while node != ROOT:  # summed in the order of `automaton.step`, so that the last digit agrees
+        known.paid[backs + 1], backs, node = known.paid[backs] + lm.backoff[node], backs + 1, lm.shorter[node]
+    for k in range(len(matches)):
+        found = np.uint32(matches[k])  # without its back-offs
+        log_prob, state = known.paid[np.uint32(matches[k] >> 32)] + lm.log_prob[found], lm.state[found]
+        for at in range(items.bounds[k] + 1, items.bounds[k + 1]):  # the rest of a phrase
+            more, state = step(lm, state, items.words[at])
+            log_prob += more
+        gain[k], after[k] = log_prob - items.costs[k], state
+
+
+@lean
+def look_up(lm: Automaton, items: Items, known: Answers, used: int, states: np.ndarray) -> int:
+    """Replace each state by its row, and return how many rows are in use. A state can take `order` new ones.
+
+    The model is far larger than the processor's cache. So each pass over the new rows asks for the
+    memory that the next will read, and the waits overlap.
+    """
+    new_rows = range(used, _give_rows(lm, known, used, states))
+    for r in new_rows:
+        node = known.after[r, 0]
+        for k in known.likely[: _likely(lm, items, known, node)]:
+            home = home_of(lm.edges, node << 32 | items.words[items.bounds[k]])
+            prefetch(lm.edges, home)
+            prefetch(lm.edges, home + 4)  # a search often runs on into the next cache line
+    for r in new_rows:
+        _match(lm, items, known, known.after[r, 0], known.matches[r])
+    for r in new_rows:
+        _fill(lm, items, known, known.after[r, 0], r)
+    return used + len(new_rows)

@@ -11,10 +11,13 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from reorderlib.lm.automaton import Automaton, lean
+from reorderlib.lm.automaton import Automaton, lean, step
+from reorderlib.lm.kneser_ney import END
 from reorderlib.lm.ngram import NgramLM
 from reorderlib.words import answers
 from reorderlib.words.search import Item, future_costs
+
+MARGIN = 1.0  # of the guess in `_search`. It changes the speed, and never the answer
 
 
 class Beams(NamedTuple):
@@ -52,15 +55,23 @@ def _sort_best(ranks: np.ndarray, width: int, bucket: np.ndarray, starts: np.nda
 
 @lean
 def _offer(
-    beams: Beams, source: int, size: int, fitting: np.ndarray, gain: np.ndarray, ranks: np.ndarray, moves: np.ndarray
+    beams: Beams,
+    source: int,
+    size: int,
+    fitting: np.ndarray,
+    gain: np.ndarray,
+    floor: float,
+    ranks: np.ndarray,
+    moves: np.ndarray,
 ) -> np.int64:
-    """List the moves that place a fitting item after a hypothesis of beam `source`, and count them."""
+    """List and count the moves that place a fitting item after a hypothesis of beam `source`, down to rank `floor`."""
     n, s = np.uint64(0), source % len(beams.rank)
     for h in range(size):
         rank, gains, left = beams.rank[s, h], gain[beams.row[s, h]], beams.left[s, h]
         for k in fitting:
-            ranks[n], moves[n] = rank + gains[k], source << 48 | h << 16 | k
-            n += np.uint64(left[k] > 0)
+            new_rank = rank + gains[k]
+            ranks[n], moves[n] = new_rank, source << 48 | h << 16 | k
+            n += np.uint64((left[k] > 0) & (not new_rank < floor))
     return np.int64(n)
 
 
@@ -84,6 +95,7 @@ def _search(
     counts: np.ndarray,
     whole_bag: float,
     width: int,
+    score_end: bool,
     halt: np.ndarray,
 ) -> np.ndarray:
     """The items of the best order."""
@@ -98,24 +110,37 @@ def _search(
     known, used = answers.empty(1024, kinds, order), 0
     ranks, moves = np.empty(width * kinds + 1), np.empty(width * kinds + 1, np.int64)
     bucket, starts, best = np.empty((3, width * kinds + 2), np.uint32)
+    lowest, trend = whole_bag, 0.0  # the last beam's lowest rank, and its change from the beam before
 
     for placed in range(1, total + 1):
         if halt[0]:
             return np.empty(0, np.int64)
-        states, n = beams.row[(placed - 1) % ring, : size[placed - 1]], np.int64(0)
+        states = beams.row[(placed - 1) % ring, : size[placed - 1]]
         while len(known.gain) < used + order * len(states):
             known = answers.doubled(known)
         used = answers.look_up(lm, items, known, used, states)
-        for source in range(max(0, placed - ring + 1), placed):
-            n += _offer(beams, source, size[source], of_length[placed - source], known.gain, ranks[n:], moves[n:])
+        # Sorting is cheaper with a guess at the lowest rank that will be kept. If it leaves too few moves, drop it.
+        for floor in (lowest + trend - MARGIN, -np.inf):
+            n = np.int64(0)
+            for source in range(max(0, placed - ring + 1), placed):
+                fitting = of_length[placed - source]
+                n += _offer(beams, source, size[source], fitting, known.gain, floor, ranks[n:], moves[n:])
+            if n >= width:
+                break
         if n:
             _sort_best(ranks[:n], width, bucket, starts, best)
         size[placed], rank = min(int(n), width), beams.rank[placed % ring]
         for place in range(size[placed]):
             came_by[placed, place], rank[place] = moves[best[place]], ranks[best[place]]
         _make(beams, placed, came_by[placed, : size[placed]], known.after)
+        if n:
+            lowest, trend = rank[size[placed] - 1], rank[size[placed] - 1] - lowest
 
-    found, placed, h = [], total, 0
+    rank, states = beams.rank[total % ring, : size[total]], beams.row[total % ring]
+    if score_end:
+        for h in range(len(rank)):
+            rank[h] += step(lm, states[h], END)[0]
+    found, placed, h = [], total, rank.argmax()
     while placed:
         move = came_by[placed, h]
         placed, h = move >> 48, move >> 16 & 0xFFFFFFFF
@@ -133,6 +158,7 @@ def _search_each(
     firsts: np.ndarray,
     whole_bags: np.ndarray,
     width: int,
+    score_end: bool,
     halt: np.ndarray,
 ) -> np.ndarray:
     """The bags' best orders, one after the other. Bag b has the items from `firsts[b]` up to `firsts[b + 1]`."""
@@ -141,13 +167,18 @@ def _search_each(
         first, stop = firsts[b], firsts[b + 1]
         if first < stop:
             own = answers.Items(items.words, items.bounds[first : stop + 1], items.costs[first:stop])
-            for k in _search(lm, order, start, own, counts[first:stop], whole_bags[b], width, halt):
+            for k in _search(lm, order, start, own, counts[first:stop], whole_bags[b], width, score_end, halt):
                 found[n], n = first + k, n + 1
     return found
 
 
 def best_orders(
-    bags: Sequence[dict[Item, int]], lm: NgramLM, beam_size: int, future_cost: bool, halt: np.ndarray | None = None
+    bags: Sequence[dict[Item, int]],
+    lm: NgramLM,
+    beam_size: int,
+    future_cost: bool,
+    halt: np.ndarray | None = None,
+    score_end: bool = False,
 ) -> list[list[str]]:
     """The best order found for each `search.multiset`. With one compiled call, threads seldom wait for Python.
 
@@ -160,7 +191,9 @@ def best_orders(
     items = answers.Items(words, bounds, np.array([cost for each, _ in costs for cost in each], float))
     counts = np.array([count for bag in bags for count in bag.values()], np.int64)
     whole_bags = np.array([whole for _, whole in costs], float)
-    found = _search_each(lm.automaton, lm.order, lm.start(), items, counts, firsts, whole_bags, beam_size, halt)
+    found = _search_each(
+        lm.automaton, lm.order, lm.start(), items, counts, firsts, whole_bags, beam_size, score_end, halt
+    )
     if halt[0]:
         return []
     placed = iter(found.tolist())

@@ -16,34 +16,56 @@ MAX_BEAM = 100_000
 CHUNK = 16  # sentences that a thread takes at a time
 
 
+def check_beam_size(beam_size: int) -> None:
+    """Refuse a beam that no bag could have."""
+    if not 1 <= beam_size <= MAX_BEAM:
+        raise ValueError(f"beam_size must be between 1 and {MAX_BEAM}, not {beam_size}")
+
+
 def order_words(
     bags: Iterable[search.Bag],
     lm: IncrementalLM,
     *,
     beam_size: int,
     future_cost: bool = True,
+    score_end: bool = False,
     threads: int | None = None,
 ) -> list[list[str]]:
     """The best order found for each bag: exactly its words, with each phrase in one piece.
 
-    An `NgramLM` takes the compiled search, on `threads` threads (by default, one a core).
+    An `NgramLM` takes the compiled search, on `threads` threads (by default, one a core), and an
+    `LstmLM` the batched one. `score_end` is as in `beams`.
     """
-    if not 1 <= beam_size <= MAX_BEAM:
-        raise ValueError(f"beam_size must be between 1 and {MAX_BEAM}, not {beam_size}")
+    check_beam_size(beam_size)
     multisets = [search.multiset(bag) for bag in bags]  # refuse a bad bag before any work is done
     for items in multisets:
         search.check_beam(items, beam_size)
-    if type(lm) is not NgramLM:
-        runs = (
-            search.beams(Counter(items).elements(), lm, beam_size=beam_size, future_cost=future_cost)
-            for items in track(multisets, "ordering")
-        )
-        return [list(deque(run, maxlen=1)[0][0].words) for run in runs]
+    if type(lm) is NgramLM:
+        return _on_threads(multisets, lm, beam_size, future_cost, score_end, threads)
+    from reorderlib.lm.lstm import LstmLM  # these load torch, which an n-gram model does without
+    from reorderlib.words import batched
 
+    if type(lm) is LstmLM:
+        return batched.best_orders(multisets, lm, beam_size, future_cost, score_end)
+    runs = (
+        search.beams(Counter(items).elements(), lm, beam_size=beam_size, future_cost=future_cost, score_end=score_end)
+        for items in track(multisets, "ordering")
+    )
+    return [list(deque(run, maxlen=1)[0][0].words) for run in runs]
+
+
+def _on_threads(
+    multisets: list[dict[search.Item, int]],
+    lm: NgramLM,
+    beam_size: int,
+    future_cost: bool,
+    score_end: bool,
+    threads: int | None,
+) -> list[list[str]]:
     halt = np.zeros(1, bool)
 
     def order_chunk(start: int) -> list[list[str]]:
-        return compiled.best_orders(multisets[start : start + CHUNK], lm, beam_size, future_cost, halt)
+        return compiled.best_orders(multisets[start : start + CHUNK], lm, beam_size, future_cost, halt, score_end)
 
     with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
         try:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from reorderlib import checks
-from reorderlib.lm.incremental import IncrementalLM, extend_by_runs, sentence_scores
+from reorderlib.lm.incremental import IncrementalLM, check_end, extend_by_runs, sentence_scores
 
 #: Words, and phrases that move as a unit.
 Bag = Iterable[str | Iterable[str]]
@@ -43,7 +43,8 @@ class Move(NamedTuple):
         return Hypothesis(self.rank, self.score, self.before.words + items[self.item], tuple(left), self.state)
 
 
-def _n_words(counts: Mapping[Item, int]) -> int:
+def n_words(counts: Mapping[Item, int]) -> int:
+    """The size of a `multiset`."""
     return sum(len(item) * count for item, count in counts.items())
 
 
@@ -55,14 +56,14 @@ def multiset(bag: Bag) -> dict[Item, int]:
     counts = Counter((item,) if isinstance(item, str) else tuple(item) for item in bag)
     if () in counts:
         raise ValueError("a bag holds an empty phrase")
-    if (size := _n_words(counts)) > MAX_WORDS:
+    if (size := n_words(counts)) > MAX_WORDS:
         raise ValueError(f"a bag of {size} words is over the limit of {MAX_WORDS}")
     return dict(sorted(counts.items()))
 
 
 def check_beam(items: dict[Item, int], beam_size: int) -> None:
     """Refuse a beam that this bag could fill beyond the limit."""
-    size = _n_words(items)
+    size = n_words(items)
     if min(beam_size, math.factorial(sum(items.values()))) * size > MAX_MOVES:
         raise ValueError(f"for a bag of {size} words, beam_size can be at most {MAX_MOVES // size}, not {beam_size}")
 
@@ -73,31 +74,42 @@ def future_costs(items: dict[Item, int], lm: IncrementalLM, future_cost: bool) -
     return costs, sum(cost * count for cost, count in zip(costs, items.values(), strict=True))
 
 
-def exhaustive(bag: Bag, lm: IncrementalLM) -> list[tuple[float, list[str]]]:
+def exhaustive(bag: Bag, lm: IncrementalLM, *, score_end: bool = False) -> list[tuple[float, list[str]]]:
     """Every different order with its score, best first."""
     items = list(Counter(multiset(bag)).elements())
     if len(items) > MAX_EXHAUSTIVE:
         raise ValueError(f"{len(items)} items have too many orders to try all; the limit is {MAX_EXHAUSTIVE}")
     different = {tuple(itertools.chain(*order)) for order in itertools.permutations(items)}
     orders = [list(order) for order in sorted(different)]
-    scored = zip(sentence_scores(lm, orders), orders, strict=True)
+    scored = zip(sentence_scores(lm, orders, score_end=score_end), orders, strict=True)
     return sorted(scored, key=lambda pair: -pair[0])
 
 
-def beams(bag: Bag, lm: IncrementalLM, *, beam_size: int, future_cost: bool = True) -> Iterator[list[Hypothesis]]:
+def _ended(beam: list[Hypothesis], lm: IncrementalLM) -> list[Hypothesis]:
+    """Whole sentences, ranked again with the probability that they end where they do."""
+    ends = lm.end([hypothesis.state for hypothesis in beam])
+    ended = [h._replace(rank=h.rank + end, score=h.score + end) for h, end in zip(beam, ends, strict=True)]
+    return sorted(ended, key=lambda hypothesis: -hypothesis.rank)
+
+
+def beams(
+    bag: Bag, lm: IncrementalLM, *, beam_size: int, future_cost: bool = True, score_end: bool = False
+) -> Iterator[list[Hypothesis]]:
     """The beam, best first, after 0, 1, 2, ... words. The answer is the first hypothesis of the last beam.
 
     Only hypotheses with equally many words compete, so one that places a phrase jumps several beams.
+    With `score_end`, which the paper does without, the last beam's scores include the end of the sentence.
     """
     if beam_size < 1:
         raise ValueError(f"beam_size must be at least 1, not {beam_size}")
+    check_end(lm, score_end)
     counts = multiset(bag)
     check_beam(counts, beam_size)
     items = list(counts)
     costs, whole_bag = future_costs(counts, lm, future_cost)
     beam = [Hypothesis(rank=whole_bag, score=0.0, words=(), left=tuple(counts.values()), state=lm.start())]
     waiting: dict[int, list[Move]] = defaultdict(list)  # by the number of words that they lead to
-    for placed in range(_n_words(counts)):
+    for placed in range(n_words(counts)):
         yield beam
         # The model scores all continuations of the beam in one batch.
         choices = [(hypothesis, k) for hypothesis in beam for k, count in enumerate(hypothesis.left) if count]
@@ -112,4 +124,4 @@ def beams(bag: Bag, lm: IncrementalLM, *, beam_size: int, future_cost: bool = Tr
 
         best = heapq.nlargest(beam_size, waiting.pop(placed + 1, []), key=lambda move: move.rank)
         beam = [move.make(items) for move in best]
-    yield beam
+    yield _ended(beam, lm) if score_end else beam
