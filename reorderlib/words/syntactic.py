@@ -1,17 +1,20 @@
 """The paper's opponent: it builds the order and a dependency tree together, after ZGen (Liu et al. 2015)."""
 
+import itertools
 import logging
 import time
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from reorderlib import seeds, storage
 from reorderlib.data.trees import Tagged
+from reorderlib.lm.incremental import check_token_lists
+from reorderlib.lm.ngram import NgramLM
 from reorderlib.progress import track
 from reorderlib.words import search, transitions
 from reorderlib.words.tasks import Task, spans
@@ -19,6 +22,14 @@ from reorderlib.words.tasks import Task, spans
 log = logging.getLogger(__name__)
 CHECKPOINT_SECONDS = 90
 Item = tuple[tuple[str, ...], tuple[str, ...]]  # its tokens, and their tags
+FOLDS = 5  # of the training sentences, for the language-model features
+
+
+class _Example(NamedTuple):
+    table: np.ndarray
+    counts: np.ndarray
+    gold: np.ndarray
+    ngram: transitions.Ngram | None
 
 
 def oracle(heads: Sequence[int], kinds: Sequence[int]) -> list[int] | None:
@@ -51,17 +62,53 @@ def _resume(file: Path | None, run: int) -> dict[str, np.ndarray]:
     return state
 
 
+def _ngram(lm: NgramLM | None, kinds: list[Item]) -> transitions.Ngram | None:
+    """A language model and a bag's items, as compiled code reads them."""
+    if lm is None:
+        return None
+    words = np.array(lm.vocabulary.ids(token for tokens, _ in kinds for token in tokens), np.int64)
+    bounds = np.array([0, *itertools.accumulate(len(tokens) for tokens, _ in kinds)])
+    return transitions.Ngram(lm.automaton, lm.start(), words, bounds)
+
+
+def held_out_models(text: list[list[str]], extra_text: list[list[str]], order: int) -> Iterator[NgramLM]:
+    """For each sentence of the text, a model that has not seen its fold.
+
+    A model is far too sure of its own training sentences, and the perceptron would learn to trust it as much.
+    """
+    if len(text) < FOLDS:
+        raise ValueError(f"language-model features need at least {FOLDS} training sentences, not {len(text)}")
+    cuts = [len(text) * k // FOLDS for k in range(FOLDS + 1)]  # stretches, so that an article mostly stays together
+    for start, stop in itertools.pairwise(cuts):
+        yield from [NgramLM.fit(text[:start] + text[stop:] + extra_text, order)] * (stop - start)
+
+
 class SyntacticLinearizer:
     """An averaged perceptron with early update.
 
     With `use_tags` it is given each word's gold tag. Without, it takes the word's commonest tag in
     training, where ZGen would choose one while it searches. A phrase's last word serves as its head.
+
+    With `mark_phrases` it is told which items are noun phrases, as the language models are by their brackets.
+    With `lm_order`, an n-gram model's probability of each shifted word is a feature (Liu and Zhang 2015, who take 4).
     """
 
-    def __init__(self, task: Task, *, use_tags: bool = False, beam_size: int = 64) -> None:
+    def __init__(
+        self,
+        task: Task,
+        *,
+        use_tags: bool = False,
+        beam_size: int = 64,
+        mark_phrases: bool = False,
+        lm_order: int | None = None,
+    ) -> None:
         if beam_size < 1:
             raise ValueError(f"beam_size must be at least 1, not {beam_size}")
+        if lm_order is not None and lm_order < 1:
+            raise ValueError(f"lm_order must be at least 1, or None, not {lm_order}")
         self.task, self.use_tags, self.beam_size = task, use_tags, beam_size
+        self.mark_phrases, self.lm_order = mark_phrases, lm_order
+        self.lm: NgramLM | None = None
         self.weights, self.usual_tag = np.zeros(transitions.WEIGHTS, np.float32), dict[str, str]()
 
     def _items(self, sentence: Tagged) -> list[Item]:
@@ -69,8 +116,14 @@ class SyntacticLinearizer:
             raise ValueError("use_tags=True needs sentences with part-of-speech tags")
         tokens = list(map(self.task.token, sentence.words))
         tags = sentence.tags if self.use_tags else [self.usual_tag.get(token, "") for token in tokens]
-        units = spans(sentence, self.task.noun_phrases)
-        return [(tuple(tokens[k] for k in span), tuple(tags[k] for k in span)) for span in units]
+        marked = sentence.noun_phrases if self.mark_phrases and self.task.noun_phrases else []
+        items = []
+        for span in spans(sentence, self.task.noun_phrases):
+            own_tags = tuple(tags[k] for k in span)
+            if (span.start, span.stop) in marked:
+                own_tags = tuple(f"NP/{tag}" for tag in own_tags)
+            items.append((tuple(tokens[k] for k in span), own_tags))
+        return items
 
     def _bag(self, sentence: Tagged) -> tuple[list[Item], np.ndarray, np.ndarray]:
         """The different items, sorted so that the gold order is hidden; what features see of them; their counts."""
@@ -84,10 +137,32 @@ class SyntacticLinearizer:
         heads = [next(unit_of[sentence.heads[k]] for k in span if sentence.heads[k] not in span) for span in units]
         return oracle(heads, [kinds.index(item) for item in self._items(sentence)])
 
+    def _examples(self, sentences: Sequence[Tagged], models: Iterable[NgramLM | None]) -> list[_Example]:
+        examples = []
+        for sentence, lm in zip(sentences, models, strict=True):
+            kinds, table, counts = self._bag(sentence)
+            if (derivation := self._gold(sentence, kinds)) is not None:
+                examples.append(_Example(table, counts, np.array(derivation), _ngram(lm, kinds)))
+        if crossing := len(sentences) - len(examples):
+            log.warning(f"{crossing} of {len(sentences)} trees have crossing arcs, and cannot be learned from.")
+        return examples
+
     def fit(
-        self, sentences: Sequence[Tagged], epochs: int = 10, seed: int = 0, *, checkpoint: str | Path | None = None
+        self,
+        sentences: Sequence[Tagged],
+        epochs: int = 10,
+        seed: int = 0,
+        *,
+        extra_text: Sequence[Sequence[str]] = (),
+        checkpoint: str | Path | None = None,
     ) -> Self:
-        """Learn from sentences with tags and dependency heads. `checkpoint` names a file to resume from."""
+        """Learn from sentences with tags and dependency heads. `checkpoint` names a file to resume from.
+
+        `extra_text` is further sentences, as lists of words, for the language model alone.
+        """
+        check_token_lists(extra_text)
+        if len(extra_text) and not self.lm_order:
+            raise ValueError("extra_text is for the language-model features; set lm_order too")
         if not sentences or not all(len(s.heads) == len(s.tags) == len(s.words) > 0 for s in sentences):
             raise ValueError("the syntactic linearizer learns from sentences with tags and heads, such as wsj's")
         tags: dict[str, Counter[str]] = defaultdict(Counter)
@@ -95,26 +170,27 @@ class SyntacticLinearizer:
             for word, tag in zip(sentence.words, sentence.tags, strict=True):
                 tags[self.task.token(word)][tag] += 1
         self.usual_tag = {token: counts.most_common(1)[0][0] for token, counts in tags.items()}
-        examples = []
-        for sentence in sentences:
-            kinds, table, counts = self._bag(sentence)
-            if (derivation := self._gold(sentence, kinds)) is not None:
-                examples.append((table, counts, np.array(derivation)))
-        if crossing := len(sentences) - len(examples):
-            log.warning(f"{crossing} of {len(sentences)} trees have crossing arcs, and cannot be learned from.")
+        models: Iterable[NgramLM | None] = [None] * len(sentences)
+        if self.lm_order:
+            text = [list(map(self.task.token, sentence.words)) for sentence in sentences]
+            extra = [list(map(self.task.token, words)) for words in extra_text]
+            self.lm, models = NgramLM.fit(text + extra, self.lm_order), held_out_models(text, extra, self.lm_order)
+        examples = self._examples(sentences, models)
 
         file = Path(checkpoint) if checkpoint else None
-        contents = [part.tolist() for example in examples for part in example] if file else []  # only to identify it
+        contents = [part.tolist() for example in examples for part in example[:3]] if file else []  # to identify it
+        if file and self.lm_order:
+            contents += [self.lm_order, text, extra]
         state, saved = _resume(file, seeds.derive(epochs, seed, self.beam_size, *contents)), time.monotonic()
         weights, late = state["weights"], state["late"]
         draws = [x for epoch in range(epochs) for x in seeds.generator(seed, epoch).sample(examples, len(examples))]
         for step in track(range(state["step"].item(), len(draws)), "training"):
-            table, counts, gold = draws[step]
-            found = transitions.decode(table, counts, weights, self.beam_size, gold)
+            table, counts, gold, ngram = draws[step]
+            found = transitions.decode(table, counts, weights, self.beam_size, gold, ngram)
             if not np.array_equal(found, gold):
                 for actions, sign in ((gold[: len(found)], 1.0), (found, -1.0)):
-                    transitions.reward(table, actions, weights, sign)
-                    transitions.reward(table, actions, late, sign * step / len(draws))
+                    transitions.reward(table, actions, weights, sign, ngram)
+                    transitions.reward(table, actions, late, sign * step / len(draws), ngram)
             if file and time.monotonic() - saved >= CHECKPOINT_SECONDS:
                 with storage.replacing(file) as temporary:
                     save_file(state | {"step": np.array([step + 1])}, temporary)
@@ -129,8 +205,7 @@ class SyntacticLinearizer:
         answers = []
         for sentence in track(sentences, "ordering"):
             kinds, table, counts = self._bag(sentence)
-            actions = (
-                transitions.decode(table, counts, self.weights, self.beam_size, np.empty(0, np.int64)) if kinds else []
-            )
+            no_gold, ngram = np.empty(0, np.int64), _ngram(self.lm, kinds)
+            actions = transitions.decode(table, counts, self.weights, self.beam_size, no_gold, ngram) if kinds else []
             answers.append([token for action in actions if action >= 0 for token in kinds[action][0]])
         return answers

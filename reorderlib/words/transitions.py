@@ -4,15 +4,32 @@ A state is a stack of subtrees. Its top is S0, and S1 lies below. An action is L
 dependent of S0), RIGHT (S0 becomes a dependent of S1), or a number k >= 0: shift an item of kind k.
 """
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 from numba import njit
 
-from reorderlib.lm.automaton import lean
+from reorderlib.lm import automaton
+from reorderlib.lm.automaton import Automaton, lean
 
 LEFT, RIGHT = -1, -2
 WEIGHTS = 1 << 22  # features are hashed into this many
 # A state's columns: S0's head, outermost dependents and first item; the state that has S1 on top; ...
-HEAD, LEFTMOST, RIGHTMOST, FIRST, BELOW, LAST, BEFORE_LAST, DEPTH, PREVIOUS, ACTION = range(10)
+HEAD, LEFTMOST, RIGHTMOST, FIRST, BELOW, LAST, BEFORE_LAST, DEPTH, PREVIOUS, ACTION, CONTEXT = range(11)
+# A shifted word's log10 probability goes into one of 20 bins between 0 and -12.5, or a last one for all below.
+BINS, BIN_WIDTH = 20, 0.625 * math.log(10)
+MERGED_BINS = (1, 2, 4, 10)  # it is also told in 10, 5 and 2 wider bins
+
+
+class Ngram(NamedTuple):
+    """A language model, whose state is a state's CONTEXT. Item k is its `words[bounds[k]:bounds[k + 1]]`."""
+
+    lm: Automaton
+    start: int
+    words: np.ndarray
+    bounds: np.ndarray
+
 
 # What a feature can mention: the word (w) or tag (p) of these, as `_atoms` lists them.
 _PLACES = ["S0", "S0l", "S0r", "S1", "S1l", "S1r", "S2", "S0first", "S1last", "last", "last2", "new", "newhead"]
@@ -71,8 +88,18 @@ def _features(atoms: np.ndarray, action: int, items: np.ndarray, found: np.ndarr
     return len(templates)
 
 
+@lean
+def _ngram_features(ngram: Ngram, context: int, item: int, found: np.ndarray, n: int) -> int:
+    """Add a shift's bins to the `n` features in `found`. Of a phrase only the first word counts, as in ZGen."""
+    log_prob, _ = automaton.step(ngram.lm, context, ngram.words[ngram.bounds[item]])
+    finest = int(min(-log_prob / BIN_WIDTH, BINS))
+    for k, merged in enumerate(MERGED_BINS):
+        found[n + k] = k * (BINS + 1) + finest // merged  # so few need no hashing
+    return n + len(MERGED_BINS)
+
+
 @njit(cache=True)
-def _act(states: np.ndarray, s: int, action: int, new: int) -> None:
+def _act(states: np.ndarray, s: int, action: int, new: int, ngram: Ngram | None) -> None:
     old, below, made = states[s], states[states[s, BELOW]], states[new]
     made[:] = below if action == RIGHT else old
     if action >= 0:
@@ -82,21 +109,29 @@ def _act(states: np.ndarray, s: int, action: int, new: int) -> None:
         made[LEFTMOST], made[FIRST], made[BELOW], made[DEPTH] = below[HEAD], below[FIRST], below[BELOW], below[DEPTH]
     else:
         made[RIGHTMOST], made[LAST], made[BEFORE_LAST] = old[HEAD], old[LAST], old[BEFORE_LAST]
-    made[PREVIOUS], made[ACTION] = s, action
+    made[PREVIOUS], made[ACTION], made[CONTEXT] = s, action, old[CONTEXT]
+    if ngram is not None and action >= 0:
+        _, made[CONTEXT] = automaton.walk(
+            ngram.lm, old[CONTEXT], ngram.words[ngram.bounds[action] : ngram.bounds[action + 1]]
+        )
 
 
 @njit(cache=True)
-def _start(size: int) -> np.ndarray:
-    states = np.full((size + 1, 10), -1, np.int64)
+def _start(size: int, ngram: Ngram | None) -> np.ndarray:
+    states = np.full((size + 1, CONTEXT + 1), -1, np.int64)
     states[0, BELOW] = states[0, DEPTH] = 0
+    if ngram is not None:
+        states[0, CONTEXT] = ngram.start
     return states
 
 
 @njit(cache=True, nogil=True)
-def decode(items: np.ndarray, counts: np.ndarray, weights: np.ndarray, width: int, gold: np.ndarray) -> np.ndarray:
+def decode(
+    items: np.ndarray, counts: np.ndarray, weights: np.ndarray, width: int, gold: np.ndarray, ngram: Ngram | None = None
+) -> np.ndarray:
     """The actions of the best derivation. Given `gold` actions, it stops early if they fall off the beam."""
     steps, kinds = 2 * counts.sum() - 1, len(counts)
-    states, atoms, found = _start(steps * width), np.zeros(27, np.int64), np.empty(64, np.int64)
+    states, atoms, found = _start(steps * width, ngram), np.zeros(27, np.int64), np.empty(64, np.int64)
     beam, scores, left, on_gold = np.zeros(1, np.int64), np.zeros(1), counts.reshape(1, kinds).copy(), 0
     for step in range(steps):
         offers = np.full((len(beam), kinds + 2), -np.inf)
@@ -104,8 +139,10 @@ def decode(items: np.ndarray, counts: np.ndarray, weights: np.ndarray, width: in
             _atoms(states, beam[h], items, atoms)
             for action in range(RIGHT if states[beam[h], DEPTH] > 1 else 0, kinds):
                 if action < 0 or left[h, action]:
-                    total = scores[h]
-                    for f in range(_features(atoms, action, items, found)):
+                    total, n = scores[h], _features(atoms, action, items, found)
+                    if ngram is not None and action >= 0:
+                        n = _ngram_features(ngram, states[beam[h], CONTEXT], action, found, n)
+                    for f in range(n):
                         total += weights[found[f]]
                     offers[h, action + 2] = total
         flat = offers.ravel()
@@ -115,7 +152,7 @@ def decode(items: np.ndarray, counts: np.ndarray, weights: np.ndarray, width: in
         parents, actions = best // (kinds + 2), best % (kinds + 2) - 2
         scores, left, was_gold, on_gold = flat[best], left[parents], on_gold, -1
         for h in range(len(best)):
-            _act(states, beam[parents[h]], actions[h], 1 + step * width + h)
+            _act(states, beam[parents[h]], actions[h], 1 + step * width + h, ngram)
             if actions[h] >= 0:
                 left[h, actions[h]] -= 1
             if len(gold) and parents[h] == was_gold and actions[h] == gold[step]:
@@ -131,11 +168,16 @@ def decode(items: np.ndarray, counts: np.ndarray, weights: np.ndarray, width: in
 
 
 @njit(cache=True)
-def reward(items: np.ndarray, actions: np.ndarray, weights: np.ndarray, amount: float) -> None:
+def reward(
+    items: np.ndarray, actions: np.ndarray, weights: np.ndarray, amount: float, ngram: Ngram | None = None
+) -> None:
     """Add `amount` to the weight of every feature along a derivation."""
-    states, atoms, found = _start(len(actions)), np.zeros(27, np.int64), np.empty(64, np.int64)
+    states, atoms, found = _start(len(actions), ngram), np.zeros(27, np.int64), np.empty(64, np.int64)
     for s, action in enumerate(actions):
         _atoms(states, s, items, atoms)
-        for f in range(_features(atoms, action, items, found)):
+        n = _features(atoms, action, items, found)
+        if ngram is not None and action >= 0:
+            n = _ngram_features(ngram, states[s, CONTEXT], action, found, n)
+        for f in range(n):
             weights[found[f]] += amount
-        _act(states, s, action, s + 1)
+        _act(states, s, action, s + 1, ngram)
