@@ -11,7 +11,7 @@ from pathlib import Path
 
 from reorderlib import __version__
 from reorderlib.errors import Unavailable
-from reorderlib.lab import own_text, terminal, workspace
+from reorderlib.lab import own_text, terminal, word_command, workspace
 
 
 def _run(args: argparse.Namespace) -> int:
@@ -101,6 +101,7 @@ def parser() -> argparse.ArgumentParser:
     fetch.set_defaults(command=_fetch)
 
     own_text.add_commands(commands)
+    word_command.add_command(commands)
     return top
 
 
