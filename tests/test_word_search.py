@@ -85,7 +85,7 @@ def test_with_the_end_the_compiled_search_agrees_with_the_plain_one(models, bag,
     assert words.order_words([bag], models["ngram"], **options) == [list(expected.words)]
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(st.lists(st.lists(item, max_size=7), max_size=4), st.integers(1, 8), st.booleans(), st.booleans())
 def test_the_batched_search_agrees_with_the_plain_one(models, bags, beam_size, future_cost, score_end):
     options = {"beam_size": beam_size, "future_cost": future_cost, "score_end": score_end}

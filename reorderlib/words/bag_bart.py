@@ -187,11 +187,8 @@ class BagBart(training.Trainable):
             beam = [h for h in longer if h.piece != config.eos_token_id]
             best |= {h.bag: h for h in reversed(longer) if h.piece == config.eos_token_id}  # a bag's first is its best
 
-            rows, fed, cache = (
-                ids.new_tensor([h.row for h in beam]),
-                ids.new_tensor([[h.piece] for h in beam]),
-                output[name],
-            )
+            rows, fed = ids.new_tensor([h.row for h in beam]), ids.new_tensor([[h.piece] for h in beam])
+            cache = output[name]
             cache.self_attention_cache.reorder_cache(rows)
             if [h.bag for h in beam] != bags_before:  # the rest is the same for all of a bag's rows
                 cache.cross_attention_cache.reorder_cache(rows)

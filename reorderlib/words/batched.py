@@ -6,7 +6,7 @@ that are in the middle of a phrase compete with no others until its end.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -26,7 +26,7 @@ class Items(NamedTuple):
 
     backwards: np.ndarray  # on a third axis, the ids of an item's words, from its last to its first
     length: np.ndarray
-    count: np.ndarray
+    copies: np.ndarray
     cost: np.ndarray
 
 
@@ -42,8 +42,8 @@ class Hypotheses(NamedTuple):
     state: np.ndarray  # the row of the network's state before the last token
     token: np.ndarray
 
-    def take(self, rows: np.ndarray) -> Self:
-        return self._make(column[rows] for column in self)
+    def take(self, rows: np.ndarray) -> "Hypotheses":
+        return Hypotheses(*(column[rows] for column in self))
 
 
 def _items(bags: Sequence[dict[Item, int]], costs: list[list[float]], lm: LstmLM) -> Items:
@@ -52,8 +52,23 @@ def _items(bags: Sequence[dict[Item, int]], costs: list[list[float]], lm: LstmLM
     for b, bag in enumerate(bags):
         for k, (item, count) in enumerate(bag.items()):
             items.backwards[b, k, : len(item)] = lm.vocabulary.ids(item[::-1])
-            items.length[b, k], items.count[b, k], items.cost[b, k] = len(item), count, costs[b][k]
+            items.length[b, k], items.copies[b, k], items.cost[b, k] = len(item), count, costs[b][k]
     return items
+
+
+def _start(items: Items, whole_bags: Sequence[float], longest: int) -> Hypotheses:
+    """An empty hypothesis for each bag."""
+    zeros = np.zeros(len(whole_bags), np.int64)
+    return Hypotheses(
+        bag=np.arange(len(whole_bags)),
+        rank=np.array(whole_bags, float),
+        left=items.copies,
+        order=np.full((len(whole_bags), longest), NO_ITEM, np.int16),
+        item=zeros,
+        to_come=zeros,
+        state=zeros,
+        token=zeros + BEGIN,
+    )
 
 
 def _best(found: Hypotheses, width: int) -> Hypotheses:
@@ -108,11 +123,8 @@ def _search(
     bags: list[dict[Item, int]], lm: LstmLM, reader: LstmReader, width: int, future_cost: bool, score_end: bool
 ) -> list[list[str]]:
     costs, whole_bags = zip(*(future_costs(bag, lm, future_cost) for bag in bags), strict=True)
-    items, longest, zeros = _items(bags, list(costs), lm), max(map(n_words, bags)), np.zeros(len(bags), np.int64)
-    order, states, answers = np.full((len(bags), longest), NO_ITEM, np.int16), reader.blank, {}
-    found = Hypotheses(
-        np.arange(len(bags)), np.array(whole_bags, float), items.count, order, zeros, zeros, zeros, zeros + BEGIN
-    )
+    items, longest = _items(bags, list(costs), lm), max(map(n_words, bags))
+    found, states, answers = _start(items, whole_bags, longest), reader.blank, {}
     for placed in range(longest + 1):
         beam, in_phrases = _best(found, width), found.take(found.to_come > 0)
         if (is_whole := ~beam.left.any(1)).any():
@@ -126,7 +138,7 @@ def _search(
         moves, after_moves = _one_word_on(_begin_items(beam, items, placed), states, items, reader)
         rivals = _best(moves, width)
         in_phrases, states = _one_word_on(_hopeful(in_phrases, rivals, width, len(bags)), states, items, reader)
-        moves = _joined(rivals, moves.take(moves.to_come > 0))
+        moves = _joined(rivals, moves.take(moves.to_come > 0))  # no other whole item can reach the next beam
         found = _joined(in_phrases, moves._replace(state=moves.state + len(states)))
         states = torch.cat([states, after_moves])
     return [answers[b] for b in range(len(bags))]

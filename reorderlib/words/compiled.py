@@ -140,7 +140,7 @@ def _search(
     if score_end:
         for h in range(len(rank)):
             rank[h] += step(lm, states[h], END)[0]
-    found, placed, h = [], total, rank.argmax()
+    found, placed, h = [], total, int(rank.argmax())
     while placed:
         move = came_by[placed, h]
         placed, h = move >> 48, move >> 16 & 0xFFFFFFFF
