@@ -25,10 +25,6 @@ class Answer(NamedTuple):
     score: float
 
 
-def _tell(text: str) -> None:
-    print(terminal.printable(text), file=sys.stderr)
-
-
 def _lines(argument: str, encoding: str | None) -> list[str]:
     """The bags that the argument stands for: the lines of a file if there is one of that name, or else itself."""
     from reorderlib.data import decoding
@@ -39,7 +35,7 @@ def _lines(argument: str, encoding: str | None) -> list[str]:
         text = decoding.read_text(sys.stdin.buffer, name, encoding)
     elif os.path.exists(argument):  # unlike Path's, it takes a bag that is too long for a name
         if has_several_words:
-            _tell(f"Reading the file {name}. To order the words of its name, give them on standard input.")
+            terminal.tell(f"Reading the file {name}. To order the words of its name, give them on standard input.")
         with Path(argument).open("rb") as file:
             text = decoding.read_text(file, name, encoding)
     elif has_several_words:
@@ -71,7 +67,7 @@ def _load(name: str, kind: str, beam_size: int) -> Callable[[list[str]], Answer]
         if kind == "causal":
             model.check(bag)
         elif unknown := sorted(word for word in set(bag) if model.vocabulary.id(word) == UNKNOWN):
-            _tell(f"Note: the model does not know these words, and cannot tell them apart: {' '.join(unknown)}")
+            terminal.tell(f"Note: the model does not know these words, and cannot tell them apart: {' '.join(unknown)}")
         [found] = words.order_words([bag], model, beam_size=beam_size, score_end=True)
         return Answer(found, lm.sentence_scores(model, [found], score_end=True)[0])
 
@@ -109,17 +105,19 @@ def run(args: argparse.Namespace) -> int:
     check_beam_size(beam_size)
     lines = _lines(args.bag, args.encoding)
     if name == DEFAULT_MODEL:
-        _tell(f"Using {name} (one download of {DEFAULT_DOWNLOAD}), with packaged word frequencies")
+        terminal.tell(f"Using {name} (one download of {DEFAULT_DOWNLOAD}), with packaged word frequencies")
     ordering.announce(name)
     order, status = _load(name, kind, beam_size), 0
     for number, line in enumerate(lines, 1):
         try:
             bag = _bag(line, beam_size)
             if kind == "causal" and len(bag) >= SLOW_BAG:
-                _tell(f"Note: line {number} has {len(bag)} words, which is slow. A smaller --beam-size is faster.")
+                terminal.tell(
+                    f"Note: line {number} has {len(bag)} words, which is slow. A smaller --beam-size is faster."
+                )
             answer = order(bag) if bag else None
         except ValueError as error:
-            _tell(f"reorderlib: refused line {number}: {error}")
+            terminal.tell(f"reorderlib: refused line {number}: {error}")
             print(json.dumps({"line": number, "error": str(error)}) if args.json else "", flush=True)
             status = 2
         else:
