@@ -39,13 +39,19 @@ def kendall_tau(predicted: Items, gold: Items) -> float:
     return 2 * rouge_s(predicted, gold) - 1
 
 
+def longest_rising_run(positions: Sequence[int]) -> int:
+    """The length of the longest common subsequence with the gold order, whose positions are 0, 1, 2, ..."""
+    tails: list[int] = []  # tails[k] is the lowest end of an increasing run of length k + 1
+    for position in positions:
+        k = bisect.bisect_left(tails, position)  # a repeated position lengthens no run
+        tails[k : k + 1] = [position]
+    return len(tails)
+
+
 def lcs(predicted: Items, gold: Items) -> float:
     """The length of the longest common subsequence, as a share of the sentences."""
-    tails: list[int] = []  # tails[k] is the lowest end of an increasing run of length k + 1
-    for position in relative(predicted, gold):
-        k = bisect.bisect(tails, position)
-        tails[k : k + 1] = [position]
-    return len(tails) / len(gold) if tails else 1.0
+    positions = relative(predicted, gold)
+    return longest_rising_run(positions) / len(positions) if positions else 1.0
 
 
 ORDER_METRICS = {"accuracy": accuracy, "pmr": perfect_match, "tau": kendall_tau, "lcs": lcs, "rouge_s": rouge_s}

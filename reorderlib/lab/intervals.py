@@ -68,13 +68,13 @@ def mean(sums: ArrayLike, weights: ArrayLike) -> Effect:
 
 def share(wins: ArrayLike, trials: ArrayLike) -> Effect:
     """`stats.share`, at any level."""
-    estimate = stats.share(wins, trials)
+    value, _ = stats.ratio(wins, trials, step=0)
 
     def bounds(alpha: float) -> Range:
         _, low, high, _ = stats.share(wins, trials, alpha)
         return low, high
 
-    return Effect.of(estimate.value, bounds, estimate.n)
+    return Effect.of(value, bounds, np.size(wins))
 
 
 def paired_outcomes(only_a: int, only_b: int, n: int) -> Effect:

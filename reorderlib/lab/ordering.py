@@ -6,9 +6,9 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from reorderlib import packaged, permutations, pretrained
+from reorderlib import permutations
 from reorderlib.documents import Document
-from reorderlib.lab import terminal, workspace
+from reorderlib.lab import choosing, terminal, workspace
 
 if TYPE_CHECKING:
     from reorderlib.sentences.decoding import Prediction
@@ -19,24 +19,6 @@ DEFAULT_MODEL = "packaged:rebart"
 def own_model() -> Path | None:
     """The model that the user trained in this workspace under `paper`, or on a corpus of their choice."""
     return workspace.own_model("rebart", "10", lessons={"full": "rocstories", "quick": "abc"})
-
-
-def announce(name: str | Path) -> None:
-    """Say what a packaged model may have to download. Other models need no warning."""
-    if str(name).startswith(packaged.PREFIX):
-        backbone = pretrained.adapter_record(packaged.folder(name))["backbone"]
-        terminal.tell(f"Using {name}, an adapter on {backbone} (one download of {packaged.DOWNLOADS[backbone]})")
-
-
-def _choose_model(args: argparse.Namespace) -> str | Path:
-    if args.profile and not args.model:
-        return workspace.trained("rebart", "10", args.profile)
-    if not args.model and (own := own_model()):
-        terminal.tell(f"Using {own}")
-        return own
-    name: str = args.model or DEFAULT_MODEL
-    announce(name)
-    return name
 
 
 def _describe(found: "Prediction", document: Document) -> dict[str, Any]:
@@ -64,7 +46,8 @@ def run(args: argparse.Namespace, documents: list[Document]) -> int:
     """Answer every document that the model can take. The status is 2 if it refused any."""
     if min(args.best, args.beam_size) < 1:
         raise ValueError(f"--best and --beam-size must be at least 1, not {args.best} and {args.beam_size}")
-    name, beam_size = _choose_model(args), max(args.beam_size, args.best)
+    name = choosing.model(args, DEFAULT_MODEL, own_model, kept_as="rebart", notebook="10")
+    beam_size = max(args.beam_size, args.best)
     from reorderlib.sentences import ReBart
 
     model, refusals = ReBart.load(name).merge(), {}

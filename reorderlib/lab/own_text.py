@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from reorderlib import packaged
 from reorderlib.documents import Document
-from reorderlib.lab import export, ordering, scoring
+from reorderlib.lab import choosing, export, ordering, scoring
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -66,7 +66,7 @@ def _against(args: argparse.Namespace, records: "pd.DataFrame", is_model: bool) 
 
     names = _name(args.file), _name(args.against)
     if is_model:
-        ordering.announce(args.against)
+        choosing.announce(args.against)
         beam_size = 1 if args.beam_size is None else args.beam_size
         others = against.model_records(records, *names, beam_size)
     elif args.against == "-" or Path(args.against).exists():

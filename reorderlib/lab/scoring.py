@@ -7,7 +7,7 @@ from pathlib import Path
 
 from reorderlib import pretrained, storage
 from reorderlib.documents import Document, render
-from reorderlib.lab import ordering, terminal, workspace
+from reorderlib.lab import choosing, terminal, workspace
 
 DEFAULT_MODEL = "packaged:scorer"
 UNEVEN = 1.25  # a text with this many times the words of another is no longer of about its length
@@ -16,16 +16,6 @@ UNEVEN = 1.25  # a text with this many times the words of another is no longer o
 def own_model() -> Path | None:
     """The coherence model that the user trained in this workspace under `paper`, or on a corpus of their choice."""
     return workspace.own_model("coherence", "40", lessons={"full": "abc", "quick": "abc"})
-
-
-def _choose_model(args: argparse.Namespace) -> str | Path:
-    if args.profile and not args.model:
-        return workspace.trained("coherence", "40", args.profile)
-    if not args.model and (own := own_model()):
-        terminal.tell(f"Using {own}")
-        return own
-    ordering.announce(name := args.model or DEFAULT_MODEL)
-    return name
 
 
 def cautions(documents: list[Document]) -> list[str]:
@@ -46,7 +36,8 @@ def cautions(documents: list[Document]) -> list[str]:
 
 def run(args: argparse.Namespace, documents: list[Document]) -> int:
     """Print a score for every document, and what a reader of the scores should know."""
-    name, notes = _choose_model(args), cautions(documents)
+    name = choosing.model(args, DEFAULT_MODEL, own_model, kept_as="coherence", notebook="40")
+    notes = cautions(documents)
     from reorderlib import coherence, lm, scorers
 
     scorer: scorers.Scorer

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from reorderlib import packaged, storage
-from reorderlib.lab import ordering, terminal
+from reorderlib.lab import choosing, terminal
 
 DEFAULT_MODEL = "openai-community/gpt2"
 DEFAULT_DOWNLOAD = "0.5 GB"
@@ -106,7 +106,7 @@ def run(args: argparse.Namespace) -> int:
     lines = _lines(args.bag, args.encoding)
     if name == DEFAULT_MODEL:
         terminal.tell(f"Using {name} (one download of {DEFAULT_DOWNLOAD}), with packaged word frequencies")
-    ordering.announce(name)
+    choosing.announce(name)
     order, status = _load(name, kind, beam_size), 0
     for number, line in enumerate(lines, 1):
         try:

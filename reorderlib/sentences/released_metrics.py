@@ -12,14 +12,6 @@ from scipy.stats import kendalltau
 from reorderlib import checks, metrics, permutations
 
 
-def _longest_rising_run(positions: list[int]) -> int:
-    """The length of the longest common subsequence with the gold order, whose positions are 0, 1, 2, ..."""
-    ending_at: dict[int, int] = {}
-    for position in positions:
-        ending_at[position] = 1 + max((length for end, length in ending_at.items() if end < position), default=0)
-    return max(ending_at.values(), default=0)
-
-
 def released_scores(answer: Sequence[int], gold: Sequence[int]) -> dict[str, float]:
     """The five metrics as the authors compute them. For a permutation they equal ours.
 
@@ -43,6 +35,6 @@ def released_scores(answer: Sequence[int], gold: Sequence[int]) -> dict[str, flo
         "accuracy": sum(a == g for a, g in zip(answer, gold, strict=False)) / len(gold),
         "pmr": float(answer == gold),
         "tau": tau,
-        "lcs": _longest_rising_run([position[slot] for slot in answer if slot in position]) / len(gold),
+        "lcs": metrics.longest_rising_run([position[slot] for slot in answer if slot in position]) / len(gold),
         "rouge_s": rouge_s,
     }
