@@ -10,6 +10,11 @@
     pointer: *large
   recipes:  # a fifth of the marker head's documents
     pointer: {steps: 100, batch_size: 8, learning_rate: 4e-4, evaluations: 4}
+  second_corpus: neurips-standard
+  second_packaged_model: packaged:rebart-neurips
+  second_recipes:  # a ninth of the marker head's documents
+    pointer: {steps: 100, batch_size: 8, learning_rate: 4e-4, evaluations: 4}
+  warm_started: [pointer]  # as the packaged marker head was
   n_dev: 200
   n_test: 2000
   beam_size: 1  # as in the paper
