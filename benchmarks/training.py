@@ -2,10 +2,13 @@
 
 python benchmarks/training.py steps      what each saving in the step is worth, added one at a time
 python benchmarks/training.py tau        how soon an adapter and full fine-tuning reach the same dev tau
+python benchmarks/training.py profile    which operations an adapter's step spends its time in
 """
 
 import argparse
 from typing import Any
+
+import torch
 
 from reorderlib import data, devices, sentences, training
 
@@ -57,8 +60,20 @@ def time_to_tau() -> None:
         print(f"tau {level}: {full:.0f} s in full, {adapter:.0f} s with an adapter, {full / adapter:.2f}x")
 
 
+def profile() -> None:
+    """The paper's head, as the packaged models are trained."""
+    documents = data.load("rocstories", "train", limit=8 * STEPS)
+    model = sentences.ReBart(BACKBONE, sentences.Settings("marker", adapter_rank=16))
+    model.fit(documents, training.Recipe(1))
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profiler:
+        model.fit(documents, training.Recipe(STEPS))
+    times = {event.key: event.self_cpu_time_total for event in profiler.key_averages()}
+    for name in sorted(times, key=lambda name: -times[name])[:10]:
+        print(f"{times[name] / sum(times.values()):6.1%}  {name}")
+
+
 if __name__ == "__main__":
-    parts = {"steps": savings, "tau": time_to_tau}
+    parts = {"steps": savings, "tau": time_to_tau, "profile": profile}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("part", nargs="?", choices=parts, default="steps")
     parts[parser.parse_args().part]()

@@ -39,7 +39,19 @@ def test_a_plan_has_what_is_needed_and_typed_overrides(workspace):
 def test_the_file_for_notebook_50_does_not_retrain_its_models():
     jobs = profiles.plan(Path(__file__).parents[1], "quick", ["50"], ["corpus=mine", "seed=3", "longest_test=5"])
     given = {job.number: set(job.parameters) - {"profile"} for job in jobs}
-    assert given == {"10": set(), "40": {"longest_test"}, "50": {"corpus", "seed"}}
+    assert given == {"40": {"longest_test"}, "50": {"corpus", "seed"}}
+
+
+def test_your_own_text_trains_only_the_models_that_it_will_use(tmp_path):
+    def planned(*overrides, profile="quick"):
+        return " ".join(job.number for job in profiles.plan(Path(__file__).parents[1], profile, ["50"], overrides))
+
+    (mine := tmp_path / "mine.txt").write_text("One. Two.")
+    (profile := tmp_path / "mine.yml").write_text(json.dumps({"40": {"corpus": str(mine)}}))
+    assert planned() == planned(f"corpus={mine}") == "50"
+    assert planned("packaged_model=") == planned(f"10.corpus={mine}") == "10 50"
+    assert planned("packaged_coherence_model=") == planned(profile=str(profile)) == "40 50"
+    assert planned(profile="paper") == "10 40 50"
 
 
 def test_a_file_is_checked_with_its_reading_options(workspace, capsys):

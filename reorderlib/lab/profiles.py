@@ -6,7 +6,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +40,8 @@ class Job:
     parameters: dict[str, Any]
     records_suffice: bool = False  # it can do with the stored records of the notebooks that it needs
     profile: str = "quick"  # the parameter of this name is the run's name, which is where it writes
+    #: For a notebook that it needs, the parameter that can name a model to use in that one's place.
+    needs_unless: dict[str, str] = field(default_factory=dict)
 
     @property
     def number(self) -> str:
@@ -157,9 +159,8 @@ def read_job(path: Path) -> Job:
                     f"{path.name}: parameters are `name = literal`, not {ast.unparse(statement)}"
                 ) from error
     about = notebook.get("metadata", {}).get("reorderlib", {})
-    return Job(
-        path, defaults, about.get("needs", []), about.get("minutes", {}), {}, about.get("records_suffice", False)
-    )
+    optional = {name: about[name] for name in ("records_suffice", "needs_unless") if name in about}
+    return Job(path, defaults, about.get("needs", []), about.get("minutes", {}), {}, **optional)
 
 
 def read_profile(file: Path) -> dict[str, dict[str, Any]]:
@@ -188,6 +189,7 @@ def plan(
     """The notebooks asked for (all, if none is) and those that they need, in order.
 
     A needed notebook is left out if its records are stored, and nothing but its records is needed.
+    So is one whose model another stands in for, unless it is given an override or the user's own files.
     An override is `name=value` for every notebook that has the parameter, or `10.name=value` for one.
     `name.key=value` changes one key of a mapping.
     """
@@ -232,8 +234,17 @@ def plan(
         if all(name in job.idle for job in takers[override]):
             raise ValueError(f"--set {override} does nothing while stored records are read: add --set stored=false")
 
+    changed = {job.number for taking in takers.values() for job in taking}
+    changed |= {job.number for job in chosen if is_private(job.values)}
+    chosen = [job for job in chosen if job.number in asked | changed or not _is_stood_in_for(job.number, chosen)]
     asked |= {number for job in chosen if not job.records_suffice for number in job.needs}
     return [job for job in chosen if job.number in asked or not job.is_stored(root)]
+
+
+def _is_stood_in_for(number: str, jobs: list[Job]) -> bool:
+    """Whether every notebook that needs this one has been given another model in place of its model."""
+    needing = [job for job in jobs if number in (str(needed).zfill(2) for needed in job.needs)]
+    return all(number in job.needs_unless and job.values[job.needs_unless[number]] for job in needing)
 
 
 def _receivers(jobs: dict[str, Job], asked: set[str], name: str) -> set[str]:
