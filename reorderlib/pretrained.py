@@ -113,6 +113,7 @@ def load_model(
 ) -> Any:
     """A model in float32. `overrides` change its configuration, and `dropout` sets every dropout rate in it."""
     import torch
+    from transformers.activations import NewGELUActivation
 
     config = load_config(name)
     if dropout is not None:
@@ -125,6 +126,9 @@ def load_model(
         )
     if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
         raise ValueError(f"{name} is not a trained {type(model).__name__}: {missing[0]} would be left random")
+    for key, layer in list(model.named_modules()):
+        if isinstance(layer, NewGELUActivation):  # the same function, in one pass instead of eight
+            model.set_submodule(key, torch.nn.GELU(approximate="tanh"))
     for p in model.parameters():  # a file from TensorFlow holds transposed weights, which fused Adam resumes wrongly
         p.data = p.data.contiguous()
     weights = {key: p.detach() for key, p in model.named_parameters() if "pooler" not in key}  # it may be random

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from transformers.activations import NewGELUActivation
 from transformers.pytorch_utils import Conv1D
 
 from reorderlib import devices
@@ -75,7 +74,5 @@ def freeze(module: torch.nn.Module, dtype: torch.dtype) -> None:
             setattr(module, name, FrozenLinear(child.weight, child.bias, dtype))
         elif isinstance(child, Conv1D):
             setattr(module, name, FrozenLinear(child.weight.T, child.bias, dtype))
-        elif isinstance(child, NewGELUActivation):  # the same function, in one pass instead of eight
-            setattr(module, name, torch.nn.GELU(approximate="tanh"))
         else:
             freeze(child, dtype)
