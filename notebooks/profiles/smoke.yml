@@ -90,6 +90,7 @@
   stored: false
   grid_lstm: {size: 16}
   grid_recipe: *brief
+  extra_recipe: *brief
   n_lstm_test: 8
   second_corpus: sample
   n_second_test: 16
@@ -98,11 +99,17 @@
 "32":
   stored: false
   corpus: sample-trees
+  extra_corpus: sample
+  folds: 2
+  n_dev: 6
   n_test: 12
   beam_size: 4
+  wide_beam: 8
+  n_wide: 8
   epochs: 1
   lstm: {size: 16}
   recipe: *brief
+  extra_recipe: *brief
   model: "tiny:gpt2"
   model_beam: 2
   n_model_test: 4

@@ -13,6 +13,7 @@ from typing import Any
 
 import pandas as pd
 
+from reorderlib.data.trees import Tagged
 from reorderlib.documents import Document
 from reorderlib.lab import tables
 from reorderlib.lab.fingerprint import file_digest
@@ -25,11 +26,13 @@ def _digest(parts: Any) -> str:
 
 
 def _plain(value: Any) -> Any:
-    """Documents and saved models stand as checksums, so that no text or path is stored."""
+    """Documents, sentences and saved models stand as checksums, so that no text or path is stored."""
     if isinstance(value, Path):
         return _digest([file_digest(file) for file in sorted(value.glob("*.safetensors"))])
     if isinstance(value, list) and value and isinstance(value[0], Document):
         return {"n": len(value), "digest": _digest([(d.id, d.sentences) for d in value])}
+    if isinstance(value, list) and value and isinstance(value[0], Tagged):
+        return {"n": len(value), "digest": _digest([(s.words, s.tags, s.noun_phrases, s.heads) for s in value])}
     return value
 
 

@@ -7,6 +7,7 @@ and for LSTMs. `syntactic.py` is its opponent, and `bag_bart.py` later work.
 from typing import TYPE_CHECKING
 
 from reorderlib import lazy
+from reorderlib.words.chunker import Chunker
 from reorderlib.words.evaluation import bleu, bleu_difference, evaluate
 from reorderlib.words.ordering import order_words
 from reorderlib.words.search import Hypothesis, beams, exhaustive
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "BagBart",
+    "Chunker",
     "Hypothesis",
     "SyntacticLinearizer",
     "Task",

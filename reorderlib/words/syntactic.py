@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from safetensors.numpy import load_file, save_file
 
 from reorderlib import seeds, storage
@@ -16,7 +17,7 @@ from reorderlib.data.trees import Tagged
 from reorderlib.lm.incremental import check_token_lists
 from reorderlib.lm.ngram import NgramLM
 from reorderlib.progress import track
-from reorderlib.words import search, transitions
+from reorderlib.words import evaluation, search, transitions
 from reorderlib.words.tasks import Task, spans
 
 log = logging.getLogger(__name__)
@@ -110,6 +111,7 @@ class SyntacticLinearizer:
         self.mark_phrases, self.lm_order = mark_phrases, lm_order
         self.lm: NgramLM | None = None
         self.weights, self.usual_tag = np.zeros(transitions.WEIGHTS, np.float32), dict[str, str]()
+        self.curve = pd.DataFrame({"examples": [], "bleu": []})
 
     def _items(self, sentence: Tagged) -> list[Item]:
         if self.use_tags and len(sentence.tags) != len(sentence.words):
@@ -154,11 +156,13 @@ class SyntacticLinearizer:
         seed: int = 0,
         *,
         extra_text: Sequence[Sequence[str]] = (),
+        dev: Sequence[Tagged] = (),
         checkpoint: str | Path | None = None,
     ) -> Self:
         """Learn from sentences with tags and dependency heads. `checkpoint` names a file to resume from.
 
         `extra_text` is further sentences, as lists of words, for the language model alone.
+        With `dev`, `curve` gets a row for each epoch: the `examples` seen, and the `bleu` on those sentences.
         """
         check_token_lists(extra_text)
         if len(extra_text) and not self.lm_order:
@@ -181,8 +185,10 @@ class SyntacticLinearizer:
         contents = [part.tolist() for example in examples for part in example[:3]] if file else []  # to identify it
         if file and self.lm_order:
             contents += [self.lm_order, text, extra]
+        if file and dev:
+            contents += dev
         state, saved = _resume(file, seeds.derive(epochs, seed, self.beam_size, *contents)), time.monotonic()
-        weights, late = state["weights"], state["late"]
+        weights, late, bleus = state["weights"], state["late"], state.get("bleus", np.empty(0)).tolist()
         draws = [x for epoch in range(epochs) for x in seeds.generator(seed, epoch).sample(examples, len(examples))]
         for step in track(range(state["step"].item(), len(draws)), "training"):
             table, counts, gold, ngram = draws[step]
@@ -191,12 +197,20 @@ class SyntacticLinearizer:
                 for actions, sign in ((gold[: len(found)], 1.0), (found, -1.0)):
                     transitions.reward(table, actions, weights, sign, ngram)
                     transitions.reward(table, actions, late, sign * step / len(draws), ngram)
+            if dev and (step + 1) % len(examples) == 0:
+                self.weights = (weights - late * len(draws) / (step + 1)).astype(np.float32)  # the mean so far
+                bleus.append(self._bleu(dev))
             if file and time.monotonic() - saved >= CHECKPOINT_SECONDS:
                 with storage.replacing(file) as temporary:
-                    save_file(state | {"step": np.array([step + 1])}, temporary)
+                    save_file(state | {"step": np.array([step + 1]), "bleus": np.array(bleus)}, temporary)
                 saved = time.monotonic()
         self.weights = (weights - late).astype(np.float32)  # the mean of the weights over all steps
+        self.curve = pd.DataFrame({"examples": len(examples) * np.arange(1, len(bleus) + 1), "bleu": bleus})
         return self
+
+    def _bleu(self, sentences: Sequence[Tagged]) -> float:
+        answers = list(map(self.task.restore, self(sentences), sentences))
+        return evaluation.corpus_bleu(evaluation.evaluate(answers, [sentence.words for sentence in sentences]))
 
     def __call__(self, sentences: Sequence[Tagged]) -> list[list[str]]:
         """Each sentence's tokens, in the order that the model gives to its bag."""
