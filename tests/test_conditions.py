@@ -3,7 +3,7 @@ import pytest
 
 from reorderlib import data, lab
 from reorderlib.errors import Unavailable
-from reorderlib.lab import orderers
+from reorderlib.lab import conditions, orderers
 
 
 def test_a_condition_is_computed_once_for_its_settings_and_stores_no_text(workspace):
@@ -29,6 +29,14 @@ def test_a_condition_is_computed_once_for_its_settings_and_stores_no_text(worksp
     [file] = workspace.glob("figures/quick/records/conditions/*")
     stored = file.name + pd.read_parquet(file).to_csv()
     assert not any(word in stored for word in ("secret", "private"))
+
+
+def test_sentences_stand_in_a_conditions_settings_as_a_checksum_of_words_and_annotation():
+    variants = [{}, {"tags": ["DT", "NN"]}, {"noun_phrases": [(0, 2)]}, {"heads": [1, -1]}]
+    sentences = [data.Tagged(["A", "secret"], **fields) for fields in variants] + [data.Tagged(["A", "riddle"])]
+    described = {conditions.describe({"train": [sentence]}) for sentence in sentences}
+    assert len(described) == len(sentences)
+    assert "secret" not in str(described)
 
 
 def test_an_analysis_takes_the_packaged_model_unless_asked_for_the_live_one():

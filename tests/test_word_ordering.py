@@ -194,6 +194,25 @@ def test_an_interrupt_halts_the_compiled_searches(monkeypatch):
     assert search(*calls[0]) == []
 
 
+def test_the_linearizers_curve_scores_each_epochs_model_and_survives_a_restart(tagged, tmp_path, monkeypatch):
+    task, train, dev, file = words.Task(), tagged[:8], tagged[-20:], tmp_path / "checkpoint"
+
+    def fit(epochs, **options):
+        return words.SyntacticLinearizer(task, beam_size=4).fit(train, epochs, **options)
+
+    watched, plain = fit(3, dev=dev), [fit(epochs) for epochs in (1, 2, 3)]
+    expected = [words.bleu(words.evaluate(model(dev), [s.words for s in dev])).value for model in plain]
+    assert len(set(expected)) > 1
+    assert watched.curve.to_dict("list") == {"examples": [8, 16, 24], "bleu": pytest.approx(expected)}
+    assert (watched.weights == plain[-1].weights).all()
+
+    monkeypatch.setattr(syntactic, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(syntactic, "track", lambda steps, what: steps[:9] if what == "training" else steps)
+    fit(3, dev=dev, checkpoint=file)
+    monkeypatch.undo()
+    assert fit(3, dev=dev, checkpoint=file).curve.equals(watched.curve)
+
+
 def test_the_linearizer_resumes_exactly(tagged, tmp_path, monkeypatch):
     task, file = words.Task.as_in_the_paper(tagged), tmp_path / "checkpoint"
     whole = words.SyntacticLinearizer(task, beam_size=4).fit(tagged[:6], epochs=2)
