@@ -30,7 +30,7 @@
 "20": {stored: false}
 "21": {stored: false}
 "22": {stored: false}
-"31": {stored: false, n_test: null, more_seeds: [1], reuse: true}
+"31": {stored: false}
 "32": {stored: false, reuse: true}
 "40": {stored: false}
 "41": {stored: false}
