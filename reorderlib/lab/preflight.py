@@ -23,7 +23,8 @@ def _recipe_problems(job: Job, name: str, value: dict[str, Any], processes: int)
     from reorderlib.training import Recipe
 
     # Some notebooks add the number of steps themselves.
-    added: dict[str, Any] = {} if name.endswith("recipes") or "steps" in job.defaults[name] else {"steps": 1}
+    has_length = name.endswith("recipes") or any(key in job.defaults[name] for key in ("steps", "epochs"))
+    added: dict[str, Any] = {} if has_length else {"steps": 1}
     for where, fields in _recipes(name, value):
         try:
             recipe = Recipe.of(["any example"], **added | fields)
