@@ -21,7 +21,8 @@ def _columns(text: str) -> list[list[tuple[str, ...]]]:
     return [list(zip(*(line.split() for line in block.splitlines()), strict=True)) for block in blocks]
 
 
-def _chunks(labels: tuple[str, ...]) -> list[tuple[int, int]]:
+def chunks(labels: tuple[str, ...]) -> list[tuple[int, int]]:
+    """The noun phrases that CoNLL's labels mark, as (start, stop)."""
     spans: list[tuple[int, int]] = []
     for k, label in enumerate(labels):
         if label.endswith("-NP"):
@@ -80,7 +81,7 @@ def conll2000() -> dict[str, list[Tagged]]:
     """The shared task's data. It has no dev split, so the last 500 training sentences serve."""
     files = nltk_corpus("conll2000")
     train, test = (
-        [Tagged(list(words), list(tags), _chunks(labels)) for words, tags, labels in _columns(files[name].decode())]
+        [Tagged(list(words), list(tags), chunks(labels)) for words, tags, labels in _columns(files[name].decode())]
         for name in ("train.txt", "test.txt")
     )
     return {"train": train[:-500], "dev": train[-500:], "test": test}

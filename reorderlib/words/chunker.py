@@ -8,10 +8,12 @@ from typing import Self
 import numpy as np
 
 from reorderlib import seeds
+from reorderlib.data.syntax import chunks
 from reorderlib.data.trees import Tagged
 from reorderlib.progress import track
 
 OUTSIDE, BEGINS, CONTINUES = range(3)  # what a word can be to a phrase
+CONLL_LABELS = ("O", "B-NP", "I-NP")  # their usual names
 Feature = tuple[object, ...]
 
 
@@ -20,16 +22,6 @@ def _labels(sentence: Tagged) -> list[int]:
     for start, stop in sentence.noun_phrases:
         labels[start:stop] = [BEGINS] + [CONTINUES] * (stop - start - 1)
     return labels
-
-
-def _phrases(labels: Sequence[int]) -> list[tuple[int, int]]:
-    phrases = []
-    for k, label in enumerate(labels):
-        if label == BEGINS:
-            phrases.append((k, k + 1))
-        elif label == CONTINUES:
-            phrases[-1] = (phrases[-1][0], k + 1)
-    return phrases
 
 
 def _shape(word: str) -> str:
@@ -80,7 +72,7 @@ class Chunker:
         labels = [OUTSIDE]
         for k in range(len(sentence.words)):
             labels.append(self._best(_features(sentence.words, k, labels[-1]), labels[-1]))
-        return replace(sentence, noun_phrases=_phrases(labels[1:]))
+        return replace(sentence, noun_phrases=chunks(tuple(CONLL_LABELS[label] for label in labels[1:])))
 
     def __call__(self, sentences: Iterable[Tagged]) -> list[Tagged]:
         """The same sentences, with the phrases that it finds in place of any that they had."""
