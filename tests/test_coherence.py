@@ -170,3 +170,9 @@ def test_what_is_watched_joins_the_learning_curve(texts):
     model, pairs, calls = CoherenceModel("tiny:bert"), coherence.make_pairs(texts[:3]), iter([7, 8])
     curve = model.fit(texts[:4], Recipe(2, 2, evaluations=2), dev=pairs, watch=lambda: {"call": next(calls)})
     assert curve.call.tolist() == [7, 8]
+
+
+@pytest.mark.parametrize("kind", ["intruded", "lookalike"])
+def test_an_intruder_needs_another_document(kind):
+    with pytest.raises(ValueError, match="another document, and there are none"):
+        coherence.negatives.draw(kind, ["It rained.", "We left."], 1, 0, [])

@@ -63,7 +63,9 @@ def intruded(sentences: Sequence[str], count: int, seed: int, others: Sequence[S
     INSteD's intruders come from similar documents. These are drawn at random, and so are easier to spot.
     """
     checks.is_list(sentences, "the sentences")
-    checks.is_list(others[0] if len(others) else others, "each other document")
+    if not len(others):
+        raise ValueError("an intruder comes from another document, and there are none")
+    checks.is_list(others[0], "each other document")
     rng, found = random.Random(seed), list[list[str]]()
     for _ in range(50 * count if len(sentences) > 1 else 0):
         donor, place = rng.choice(others), rng.randrange(1, len(sentences))
