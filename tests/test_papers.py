@@ -143,6 +143,7 @@ def talks_records():
             block_size=lambda t: t.setting.astype(int)
         ),
         "22_scorers": with_accuracy(timeline, 100).assign(domain="same domain", block_size=1),
+        "22_grids": with_accuracy(timeline, 100).assign(test="shuffled", released_order=False),
         "31_ngram": beams,
         "31_lstm": beams,
         "31_second": contest[contest.task == "WORDS"].rename(columns={"system": "model"}),

@@ -177,7 +177,7 @@ BLOCKS = [
 ]
 
 
-# Notebook 22: the supervised systems. Our own "extended entity grid", a ranker, is none of the talk's.
+# Notebook 22: the supervised systems. The grids take whole articles, and the classifier passages.
 
 GRID, EXTENDED, NEURAL, CLASSIFIER = "entity grid", "generative extended grid", "neural grid", "fine-tuned"
 YEARS = {GRID: "2008", EXTENDED: "2011", NEURAL: "2017", CLASSIFIER: "2021"}
@@ -192,6 +192,8 @@ def of_kind(rows: pd.DataFrame, kind: str) -> pd.DataFrame:
 
 
 def supervised(read: Records, kind: str, domain: str = "same domain") -> pd.DataFrame:
+    if kind in (GRID, EXTENDED, NEURAL):
+        return of_kind(read("22_grids", test="shuffled", released_order=False), kind)
     return of_kind(read("22_scorers", domain=domain, block_size=1), kind)
 
 
@@ -218,11 +220,12 @@ def scores(text: str, kind: str, holds: Callable[[float], tuple[float, float]]) 
 
 
 def beats_the_grid(text: str, kind: str) -> Claim:
+    gap = measures.unpaired_gap if kind == CLASSIFIER else measures.gap
     return Claim(
         text,
         talk.cite("timeline", setting=[YEARS[GRID], YEARS[kind]]),
-        "accuracy, minus the entity grid's",
-        lambda read: measures.gap(supervised(read, kind), supervised(read, GRID)),
+        "accuracy, minus the entity grid's" + " on whole articles, which are easier" * (kind == CLASSIFIER),
+        lambda read: gap(supervised(read, kind), supervised(read, GRID)),
         margin=ACCURACY,
         gate=competent(kind, GRID),
         figure="timeline",
@@ -305,7 +308,8 @@ def setup(read: Records, number: str) -> str:
         model = {hub: name for name, hub in MODELS.items()}[rows.system.iloc[0]]
         return f"{model}{', not medium' * (model != 'GPT2-medium')}; cut to {rows.n_sentences.max()} sentences of 20"
     if number == "22":
-        return f"{Path(read.parameters('22')['encoder']).name} for RoBERTa-large; a sample of the WSJ; no coreference"
+        encoder = Path(read.parameters("22")["encoder"]).name
+        return "our rebuilds of the grids" + f"; {encoder} for RoBERTa-large, on passages" * bool(encoder)
     return "our own scorers, in place of those of Mohiuddin et al."
 
 

@@ -29,7 +29,16 @@
 "19": {stored: false}
 "20": {stored: false}
 "21": {stored: false}
-"22": {stored: false}
+"22":
+  stored: false
+  grid_corpus: wsj-grids
+  ordered_grid_corpus: wsj-grids-with-order
+  encoder: ""
+  corpus: conll2000-text
+  more_corpora: [abc]
+  tested_corpora: [wsj]
+  more_seeds: [1, 2]
+  reuse: true
 "31": {stored: false}
 "32": {stored: false, reuse: true}
 "40": {stored: false}

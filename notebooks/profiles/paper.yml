@@ -86,7 +86,9 @@
   stored: false
   encoder: FacebookAI/roberta-large
   zero_shot_model: openai-community/gpt2-medium
-  other_corpus: brown-fiction
+  grid_corpus: wsj-grids
+  ordered_grid_corpus: wsj-grids-with-order
+  lexical_settings: {size: 300}
   lengths: [6, 20]
   block_sizes: [1, 2, 3, 4, 5]
   n_test: 1000

@@ -72,9 +72,16 @@
   encoder: "tiny:roberta"
   zero_shot_model: "tiny:gpt2"
   corpus: sample-trees
-  other_corpus: sample-trees
-  lengths: [4, 6]
-  block_sizes: [1, 3]
+  other_corpus: sample
+  tagged_corpus: sample-trees
+  vector_model: "tiny:bert"
+  n_shuffles: 2
+  grid_recipe: *brief
+  lexical_recipe: *brief
+  lexical_settings: {size: 8, filters: 4}
+  unc_recipe: *brief
+  lengths: [3, 4]
+  block_sizes: [1, 2]
   recipe: {steps: 4, batch_size: 4, evaluations: 2}
   precision: float32
 "30": {corpus: sample-trees, sentence: "The farmer sold the boat ."}
