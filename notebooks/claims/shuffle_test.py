@@ -199,7 +199,9 @@ def supervised(read: Records, kind: str, domain: str = "same domain") -> pd.Data
 
 def competent(*kinds: str) -> Callable[[Records], str]:
     def gate(read: Records, kind: str) -> str:
-        return (gates.coherence_model if kind == CLASSIFIER else gates.baseline)(of_kind(read("22_curves"), kind))
+        if kind == CLASSIFIER:
+            return gates.coherence_model(of_kind(read("22_curves"), kind))
+        return gates.baseline(of_kind(read("22_curves", released_order=False), kind))
 
     return lambda read: "; ".join(gate(read, kind) for kind in kinds)
 

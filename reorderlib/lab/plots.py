@@ -64,6 +64,17 @@ def bars(ax: Axes, summary: pd.DataFrame, x: str, hue: str | None = None, *, hor
     ax.yaxis.set_inverted(horizontal)
 
 
+def dots(ax: Axes, summary: pd.DataFrame, y: str, hue: str | None = None) -> None:
+    """A row for each `y`, with a dot at `value` and a whisker from `low` to `high`. Its axis need not start at 0."""
+    names, series = list(summary[y].unique()), _series(ax, summary, hue)
+    for place, (label, rows, k) in enumerate(series):
+        at = np.array([names.index(name) for name in rows[y]]) + 0.6 * ((place + 0.5) / len(series) - 0.5)
+        look = {"color": f"C{k}", "label": label, "markersize": 5, "linewidth": 1.2}
+        ax.errorbar(rows["value"], at, xerr=_errors(rows), fmt=_MARKERS[k % 10], **look)
+    ax.set_yticks(range(len(names)), [str(name) for name in names])
+    ax.set_ylim(len(names) - 0.5, -0.5)
+
+
 def chance(ax: Axes, level: Any, x: Any = None, *, label: str = "chance", vertical: bool = False) -> None:
     """The dashed line that a model must beat: one level, or one for each `x`."""
     look: dict[str, Any] = {"color": "0.2", "linestyle": "--", "linewidth": 1.2, "label": label, "zorder": 3}
