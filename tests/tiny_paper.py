@@ -22,7 +22,7 @@ def shrunk(name, paper, smoke):
         return tiny_model(paper) if isinstance(paper, str) else list(dict.fromkeys(map(tiny_model, paper)))
     if CORPUS.search(name) or SIZE.search(name):
         return paper if smoke is None else smoke
-    if name in ("steps", "epochs"):
+    if name in ("steps", "epochs", "patience"):
         return 2 if name == "steps" else 1
     if isinstance(paper, dict):
         return {key: shrunk(key, value, (smoke or {}).get(key)) for key, value in paper.items()}
