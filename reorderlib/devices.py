@@ -14,7 +14,6 @@ from reorderlib.progress import track
 T = TypeVar("T")
 R = TypeVar("R")
 PRECISIONS = ("auto", "float32", "bfloat16")
-GPU_SCALE = 8
 
 
 def _is_set(variable: str) -> bool:
@@ -77,11 +76,6 @@ def training_attention() -> str | None:
     return "eager" if device().type == "cpu" else None
 
 
-def batch_size(on_cpu: int) -> int:
-    """How much to compute at once. A CPU is fastest on what fits its cache, which would leave a GPU mostly idle."""
-    return on_cpu * GPU_SCALE if device().type == "cuda" else on_cpu
-
-
 def pad(rows: Sequence[Sequence[int]], value: int, on: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
     """The rows padded on the right, and a mask that is true on the real entries."""
     width = max(map(len, rows))
@@ -98,10 +92,8 @@ def map_batches(
 ) -> list[R]:
     """One result per item, computed on batches of similar length that hold at most `token_budget` padded tokens.
 
-    A GPU takes more: see `batch_size`. Under Accelerate's launcher each process takes its share of the batches,
-    and all get every result.
+    Under Accelerate's launcher each process takes its share of the batches, and all get every result.
     """
-    token_budget = batch_size(token_budget)
     batches: list[list[int]] = []
     lengths = [length(item) for item in items]
     for i in sorted(range(len(items)), key=lambda i: -lengths[i]):

@@ -39,28 +39,28 @@
   tested_corpora: [wsj]
   more_seeds: [1, 2]
   reuse: true
-"31": {stored: false, n_test: null, precision: float32, more_seeds: [1], reuse: true}
+"31": {stored: false, n_test: null, more_seeds: [1], reuse: true}
 "32": {stored: false, reuse: true}
 "40":
   stored: false
   more_corpora: [conll2000-text]
   tested_corpora: [wsj]
   lengths: [5, 6]
-  most_words: 160
-  n_train: 2400
+  most_words: 120
+  n_train: 500
   longest_test: 5
-  recipe: {steps: 300, batch_size: 8, learning_rate: 4e-4, evaluations: 4}
-  n_dev: 300
-  n_watched: 100
-  n_test: null
-  more_seeds: [1, 2, 3, 4]
+  recipe: {steps: 125, batch_size: 4, learning_rate: 4e-4, evaluations: 2}
+  n_dev: 150
+  n_watched: 40
+  n_test: 300
+  more_seeds: [1, 2]
   layer_only_rate: 2e-3
   reuse: true
 "41":
   stored: false
   n_pairs: 600
   limits: {summeval: null, storycloze: null, lmvlm: 300, intruded news: 100, probes: 25}
-  most_words: 160
+  most_words: 120
   baseline_encoder: sentence-transformers/all-MiniLM-L6-v2
   baseline_corpora: [conll2000-text]
   more_seeds: [1, 2]
@@ -69,10 +69,8 @@
   stored: false
   more_corpora: [conll2000-text]
   tested_corpora: [wsj]
-  most_words: 160
-  n_seen: 2400
-  seeds: [0, 1, 2]
-  n_test: null
+  most_words: 120
+  n_seen: 500
   split: test
   pair_sets: [storycloze]
   reuse: true

@@ -181,6 +181,7 @@
   encoder: "tiny:bert"
   settings: {adapter_rank: 2, window: 3}
   shares: {sample: 1.0}
+  later: {faults: {permuted: 1.0}}
   stages: [&stage [4, {batch_size: 4, evaluations: 1}], *stage]
   pair_sets: [sample-pairs]
   tested_corpus: sample-trees

@@ -11,7 +11,6 @@ from reorderlib.lm import inference
 from reorderlib.lm.lstm import LstmLM
 
 ROWS = 512  # read at a time, so that their logits stay in the processor's cache
-GPU_ROWS = 32_768  # there, it is each call that costs
 HIDDEN, CELL = 0, 1
 
 
@@ -37,7 +36,6 @@ class LstmReader:
         self.embedding = lm.embedding.weight.detach()
         self.layers = [_layer(lm.lstm, k) for k in range(lm.lstm.num_layers)]
         self.output = inference.OutputLayer(lm.output, inference.dtype_of(lm.precision))
-        self.rows = GPU_ROWS if self.embedding.is_cuda else ROWS
         self.blank = self.embedding.new_zeros(1, len(self.layers), 2, lm.lstm.hidden_size)
 
     def _step(self, states: torch.Tensor, rows: torch.Tensor, tokens: torch.Tensor, after: torch.Tensor) -> None:
@@ -63,7 +61,7 @@ class LstmReader:
 
     def read(self, states: torch.Tensor, rows: np.ndarray, tokens: np.ndarray) -> torch.Tensor:
         """The state after `states[rows[i]]` and `tokens[i]`."""
-        after, n_parts = states.new_empty(len(rows), *states.shape[1:]), math.ceil(len(rows) / self.rows)
+        after, n_parts = states.new_empty(len(rows), *states.shape[1:]), math.ceil(len(rows) / ROWS)
         columns = (torch.as_tensor(rows, device=devices.device()), torch.as_tensor(tokens, device=devices.device()))
         for part in zip(*(column.tensor_split(n_parts) for column in (*columns, after)), strict=True):
             self._step(states, *part)
@@ -72,6 +70,5 @@ class LstmReader:
     def log_probs(self, states: torch.Tensor, rows: np.ndarray, tokens: np.ndarray) -> np.ndarray:
         """The log-probability of `tokens[i]` after `states[rows[i]]`."""
         top = states[:, -1, HIDDEN]
-        parts = top.tensor_split(math.ceil(len(top) / self.rows))
-        normalizer = torch.cat([self._normalizer(part) for part in parts])
+        normalizer = torch.cat([self._normalizer(part) for part in top.tensor_split(math.ceil(len(top) / ROWS))])
         return np.array(self.output.pairs(top, normalizer, rows, tokens))
