@@ -20,6 +20,11 @@ def _needs_a_run(item):
     return bool({"smoke_run", "paper_run"} & set(item.fixturenames))
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Workers must agree on the tests' names, and compressed bytes hold the time at which they were made."""
+    return argname if isinstance(val, bytes) else None
+
+
 def pytest_collection_modifyitems(items):
     items.sort(key=_needs_a_run)  # last, when the runs have had their time
 
