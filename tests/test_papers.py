@@ -138,7 +138,7 @@ def talks_records():
     )
     tests = with_accuracy(pd.concat([table["coherence"], trainings]).query("metric == 'accuracy'"), 500)
     return {
-        "20_table": with_accuracy(table["zero-shot"].replace(names), 100).assign(text="documents"),
+        "20_table": with_accuracy(table["zero-shot"].replace(names), 100).assign(text="documents", block_size=1),
         "21_domains": with_accuracy(table["block size"].replace(names), 100).assign(
             block_size=lambda t: t.setting.astype(int)
         ),
@@ -164,6 +164,25 @@ def test_each_rule_passes_on_its_talks_own_numbers(tmp_path):
         assert value == pytest.approx(claim.theirs, abs=0.004), claim.text  # the talks round their averages
         exactly = claims.Estimate(value, value, value, 1)
         assert claims.verdict(exactly, claim.holds, claim.margin) == "reproduced", claim.text
+
+
+@pytest.mark.parametrize(
+    ("n", "n_agreeing", "reason"),
+    [(100, 95, None), (100, 94, "94% of 100 pairs, and needs 95%"), (99, 99, "needs 100")],
+)
+def test_estimated_masked_scores_count_only_if_they_agree_with_exact_ones(tmp_path, n, n_agreeing, reason):
+    table = talks_records()["20_table"]
+    shorter = table.assign(text="shorter")
+    causal = table[table.system.str.startswith("gpt2")].assign(correct=True)  # on other texts, so of no account
+    agreement = pd.DataFrame({"agrees": np.arange(n) < n_agreeing})
+    read = store(tmp_path, _20_table=pd.concat([causal, shorter]), _20_agreement=agreement)
+    [claim] = [claim for _, _, claim in CLAIMS if claim.text.startswith("A masked model beats")]
+    assert claim.measure(read).value == pytest.approx(claim.theirs, abs=0.004)
+    if reason:
+        with pytest.raises(Unavailable, match=reason):
+            claim.gate(read)
+    else:
+        assert "95% of 100 pairs" in claim.gate(read)
 
 
 # Re-BART's talk has no numbers, so its rules meet models whose habits are known.

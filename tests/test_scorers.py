@@ -195,6 +195,18 @@ def test_short_documents_are_left_out_and_counted(caplog):
     assert "Block size 2: 2 of 3 documents" in caplog.text
 
 
+def test_each_block_size_can_have_its_own_number_of_shuffles():
+    def orders(block_size, n_shuffles):
+        rows = shuffle_test(
+            lambda texts: [0] * len(texts), [list("abcdefg")], block_size=block_size, n_shuffles=n_shuffles
+        )
+        return rows.order.tolist()
+
+    assert orders([1, 2], {1: 3, 2: 1}) == orders(1, 3) + orders(2, 1)
+    with pytest.raises(ValueError, match=r"block sizes \[1\], but block_size is \[1, 2\]"):
+        orders([1, 2], {1: 3})
+
+
 def test_shuffles_depend_on_the_seed_and_the_document_alone():
     documents = data.load("sample")
 

@@ -15,6 +15,7 @@ from reorderlib.lab.papers import Paper, Talk
 talk = Talk("Laban et al. 2021", Path(__file__).parents[1] / "published.csv")
 ACCURACY = 0.02  # the margin: half of the smallest difference that is claimed below
 ABOUT = 0.05  # "about 75%" means within this much
+AGREEMENT, AGREEMENT_PAIRS = 0.95, 100  # of the masked estimate with exact scores
 MODELS = {  # the talk's names, and the hub's
     "GPT2-base": "gpt2",
     "GPT2-medium": "gpt2-medium",
@@ -38,9 +39,25 @@ def long_enough(rows: pd.DataFrame, sentences: int) -> pd.DataFrame:
 # Notebook 20: language models that never saw a shuffle.
 
 
-def zero_shot(read: Records, model: str, *domains: str, sentences: int) -> pd.DataFrame:
+def zero_shot(read: Records, model: str, *domains: str, sentences: int, text: str = "documents") -> pd.DataFrame:
     corpora = [DOMAINS[domain] for domain in domains or DOMAINS]
-    return long_enough(read("20_table", system=MODELS[model], text="documents", dataset=corpora), sentences)
+    return long_enough(read("20_table", system=MODELS[model], text=text, dataset=corpora, block_size=1), sentences)
+
+
+def shared_text(read: Records, a: str, b: str) -> str:
+    """The longest texts that both models have read."""
+    rows = read("20_table", system=[MODELS[a], MODELS[b]])
+    return "documents" if rows[rows.text == "documents"].system.nunique() == 2 else "shorter"
+
+
+def estimate_agrees(read: Records) -> str:
+    rows = read("20_agreement")
+    if len(rows) < AGREEMENT_PAIRS:
+        raise Unavailable(f"the masked estimate was checked on {len(rows)} pairs, and needs {AGREEMENT_PAIRS}")
+    found = f"the masked estimate has the exact outcome on {rows.agrees.mean():.0%} of {len(rows)} pairs"
+    if rows.agrees.mean() < AGREEMENT:
+        raise Unavailable(f"{found}, and needs {AGREEMENT:.0%}")
+    return found
 
 
 def theirs(model: str, domain: str = "overall") -> float:
@@ -48,12 +65,20 @@ def theirs(model: str, domain: str = "overall") -> float:
 
 
 def better(text: str, a: str, b: str) -> Claim:
+    def measure(read: Records) -> Effect:
+        sides = (zero_shot(read, model, sentences=10, text=shared_text(read, a, b)) for model in (a, b))
+        return measures.gap(*sides, by_dataset=True)
+
+    def gate(read: Records) -> str:
+        return "the masked scores are exact" if shared_text(read, a, b) == "documents" else estimate_agrees(read)
+
     return Claim(
         text,
         talk.cite("zero-shot", system=[a, b], dataset="overall"),
         f"accuracy over the three domains, {a} minus {b}",
-        lambda read: measures.gap(*(zero_shot(read, model, sentences=10) for model in (a, b)), by_dataset=True),
+        measure,
         margin=ACCURACY,
+        gate=gate if "BERT" in a else None,
         figure="zero_shot",
         theirs=theirs(a) - theirs(b),
     )
@@ -222,11 +247,13 @@ def scores(text: str, kind: str, holds: Callable[[float], tuple[float, float]]) 
 
 
 def beats_the_grid(text: str, kind: str) -> Claim:
-    gap = measures.unpaired_gap if kind == CLASSIFIER else measures.gap
+    gap, texts = measures.gap, ""
+    if kind == CLASSIFIER:
+        gap, texts = measures.unpaired_gap, " on whole articles, which are easier"
     return Claim(
         text,
         talk.cite("timeline", setting=[YEARS[GRID], YEARS[kind]]),
-        "accuracy, minus the entity grid's" + " on whole articles, which are easier" * (kind == CLASSIFIER),
+        f"accuracy, minus the entity grid's{texts}",
         lambda read: gap(supervised(read, kind), supervised(read, GRID)),
         margin=ACCURACY,
         gate=competent(kind, GRID),
@@ -304,14 +331,19 @@ CORRELATION = Claim(
 def setup(read: Records, number: str) -> str:
     if number == "20":
         rows = read("20_table", text="documents")
-        return f"a sample of each domain, cut to {rows.n_sentences.max()} sentences where the talk has 20"
+        sizes = f"{rows.groupby('dataset').id.nunique().max()} documents a domain at most"
+        sizes += f", of up to {rows.n_sentences.max()} sentences (the talk: 1,000, of 20)"
+        estimated = "shorter" in set(read("20_table").text)
+        return f"{sizes}; masked scores are estimates, on shorter ones" if estimated else sizes
     if number == "21":
         rows = blocks(read)
         model = {hub: name for name, hub in MODELS.items()}[rows.system.iloc[0]]
-        return f"{model}{', not medium' * (model != 'GPT2-medium')}; cut to {rows.n_sentences.max()} sentences of 20"
+        model = model if model == "GPT2-medium" else f"{model}, not medium"
+        return f"{model}; up to {rows.n_sentences.max()} sentences (the talk: 20)"
     if number == "22":
         encoder = Path(read.parameters("22")["encoder"]).name
-        return "our rebuilds of the grids" + f"; {encoder} for RoBERTa-large, on passages" * bool(encoder)
+        grids = "our rebuilds of the grids"
+        return f"{grids}; {encoder} for RoBERTa-large, on passages" if encoder else grids
     return "our own scorers, in place of those of Mohiuddin et al."
 
 

@@ -27,7 +27,20 @@
 "17": {stored: false}
 "18": {stored: false}
 "19": {stored: false}
-"20": {stored: false}
+"20":
+  stored: false
+  table:
+    causal_models: [openai-community/gpt2]
+    masked_models: []
+    corpora: [wsj, billsum, reddit-tifu]
+    n_documents: 200
+    max_sentences: 20
+    n_shuffles: 2
+    n_excerpts: 0
+    excerpt_words: 48
+    layout_corpus: wsj
+    n_layouts: null
+  reuse: true
 "21": {stored: false}
 "22":
   stored: false

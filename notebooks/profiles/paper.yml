@@ -68,10 +68,11 @@
     n_documents: 1000
     max_sentences: 20
     n_shuffles: 20
-    n_excerpts: 1000
+    n_excerpts: 0
     excerpt_words: 45
     layout_corpus: wsj
     n_layouts: 1000
+    n_layout_models: 3
   precision: float32
 "21":
   stored: false

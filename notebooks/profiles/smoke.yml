@@ -55,6 +55,10 @@
     n_documents: 6
     max_sentences: 6
     n_shuffles: 2
+    blocks: {"tiny:gpt2": [2, 3]}
+    shorter: [3, 4]
+    agreement: {sample: [3, 4]}
+    n_layout_models: 2
     n_excerpts: 3
     excerpt_words: 20
     layout_corpus: sample

@@ -111,7 +111,7 @@ class Claim:
     measure: Callable[[Records], Estimate] | None = None
     holds: Range = (0.0, math.inf)
     margin: float = 0.0  # the smallest effect that matters
-    gate: Callable[[Records], str] | None = None  # for a claim that rests on models that we trained
+    gate: Callable[[Records], str] | None = None  # for a claim that rests on models that we trained, or on an estimate
     figure: str = ""  # its name in the claim's notebook
     theirs: float | None = None  # what `measure` comes to in the talk
     needs: Needs | None = None

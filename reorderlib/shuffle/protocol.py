@@ -1,7 +1,7 @@
 """The shuffle test: does a scorer prefer a document to shuffled copies of it?"""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
@@ -25,20 +25,28 @@ def _records(
 
 
 def shuffle_test(
-    scorer: Scorer, documents: Documents, *, block_size: int | Sequence[int] = 1, n_shuffles: int = 20, seed: int = 0
+    scorer: Scorer,
+    documents: Documents,
+    *,
+    block_size: int | Sequence[int] = 1,
+    n_shuffles: int | Mapping[int, int] = 20,
+    seed: int = 0,
 ) -> pd.DataFrame:
     """A row per pair of a document and one of its shuffles; `outcome` is "win", "tie" or "loss".
 
-    Blocks of `block_size` sentences move as units; several sizes at once share their work. A
-    document gets `n_shuffles` distinct shuffles, or all that it has. One that has none is left
-    out, and counted by block size in `attrs["left_out"]`.
+    Blocks of `block_size` sentences move as units; several sizes at once share their work. A document
+    gets `n_shuffles` distinct shuffles, or all that it has; `{1: 20, 5: 2}` gives each block size its own number.
+    A document that has none is left out, and counted by block size in `attrs["left_out"]`.
     """
     documents = as_documents(documents)
     sizes = list(block_size) if isinstance(block_size, Sequence) else [block_size]
+    counts = n_shuffles if isinstance(n_shuffles, Mapping) else dict.fromkeys(sizes, n_shuffles)
+    if set(counts) != set(sizes):
+        raise ValueError(f"n_shuffles has numbers for the block sizes {list(counts)}, but block_size is {block_size}")
     rows, pairs, left_out = [], [], dict.fromkeys(sizes, 0)
     for document, sentences in zip(documents, sentence_lists(documents), strict=True):
         for size in sizes:
-            orders = permutations.distinct_shuffles(sentences, n_shuffles, seeds.derive(seed, document.id), size)
+            orders = permutations.distinct_shuffles(sentences, counts[size], seeds.derive(seed, document.id), size)
             left_out[size] += not orders
             rows += [(document.id, len(sentences), size, order) for order in orders]
             pairs += [(sentences, permutations.apply(order, sentences)) for order in orders]
