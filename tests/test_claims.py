@@ -120,6 +120,9 @@ def test_a_model_that_fails_its_gate_gets_a_reason_and_no_number():
     assert "UNC: dev accuracy 0.69 in its own domain, under 0.7" in failed["rule"]
     assert (passed["verdict"], passed["ours"], passed["seeds"]) == ("reproduced", 0.9, 1)
     assert "One seed" in passed["rule"]
+    counted = judged(measures.mean(accuracy(90, 100)), gate=gate(0.7), seeded=False)
+    assert "seeds" not in counted
+    assert "One seed" not in counted["rule"]
 
 
 def test_a_row_counts_its_seeds():

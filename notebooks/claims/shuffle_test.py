@@ -205,6 +205,7 @@ BLOCKS = [
 # Notebook 22: the supervised systems. The grids take whole articles, and the classifier passages.
 
 GRID, EXTENDED, NEURAL, CLASSIFIER = "entity grid", "generative extended grid", "neural grid", "fine-tuned"
+COUNTING = (GRID, EXTENDED)  # these come out the same under any seed
 YEARS = {GRID: "2008", EXTENDED: "2011", NEURAL: "2017", CLASSIFIER: "2021"}
 
 
@@ -218,7 +219,8 @@ def of_kind(rows: pd.DataFrame, kind: str) -> pd.DataFrame:
 
 def supervised(read: Records, kind: str, domain: str = "same domain") -> pd.DataFrame:
     if kind in (GRID, EXTENDED, NEURAL):
-        return of_kind(read("22_grids", test="shuffled", released_order=False), kind)
+        rows = of_kind(read("22_grids", test="shuffled", released_order=False), kind)
+        return rows.drop(columns="seed", errors="ignore") if kind in COUNTING else rows
     return of_kind(read("22_scorers", domain=domain, block_size=1), kind)
 
 
@@ -243,6 +245,7 @@ def scores(text: str, kind: str, holds: Callable[[float], tuple[float, float]]) 
         competent(kind),
         "timeline",
         level,
+        seeded=kind not in COUNTING,
     )
 
 
@@ -259,6 +262,7 @@ def beats_the_grid(text: str, kind: str) -> Claim:
         gate=competent(kind, GRID),
         figure="timeline",
         theirs=talk.value("timeline", setting=YEARS[kind]) - talk.value("timeline", setting=YEARS[GRID]),
+        seeded=kind not in COUNTING,
     )
 
 

@@ -115,6 +115,7 @@ class Claim:
     figure: str = ""  # its name in the claim's notebook
     theirs: float | None = None  # what `measure` comes to in the talk
     needs: Needs | None = None
+    seeded: bool = True  # false where no seed enters into what the gate checks, as with models that only count
 
     def __post_init__(self) -> None:
         if not self.margin >= 0:
@@ -143,7 +144,7 @@ def _measured(claim: Claim, found: Estimate, alpha: float) -> tuple[dict[str, An
     if isinstance(found, Effect):
         if found.fewest < FEWEST_UNITS:
             raise Unavailable(f"a sample has {found.fewest} independent units, and a verdict takes {FEWEST_UNITS}")
-        if claim.gate:
+        if claim.gate and claim.seeded:
             row["seeds"] = found.seeds
             notes += ["One seed: the interval leaves out the luck of training"] * (found.seeds == 1)
         found = found.at(alpha)
