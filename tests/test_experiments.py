@@ -1,5 +1,7 @@
 """A user's own experiments: one key changed, a profile of their own, named runs, and comparing them."""
 
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -52,6 +54,15 @@ def test_our_profiles_pass_the_preflight_until_a_batch_cannot_be_shared(profile)
     preflight.check_parameters(jobs := profiles.plan(ROOT, profile))
     with pytest.raises(ValueError, match="too few"):
         preflight.check_parameters(jobs, processes=100)
+
+
+@pytest.mark.parametrize("profile", ["smoke", "quick", "full", "paper"])
+def test_a_copy_of_a_profile_of_the_first_release_passes_the_preflight(profile, tmp_path):
+    command = ["git", "show", f"22b0ae7:notebooks/profiles/{profile}.yml"]
+    if not shutil.which("git") or (shown := subprocess.run(command, cwd=ROOT, capture_output=True)).returncode:
+        pytest.skip("this copy lacks the git history")
+    (mine := tmp_path / "mine.yml").write_bytes(shown.stdout)
+    preflight.check_parameters(profiles.plan(ROOT, str(mine)))
 
 
 @pytest.mark.slow

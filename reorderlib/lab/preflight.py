@@ -8,7 +8,8 @@ from reorderlib.lab import orderers
 from reorderlib.lab.profiles import Job
 
 _RECIPE_PARAMETER = re.compile(r"(^|_)recipes?$|^carry_on$")
-_READ_BY_KEY = ("table", "domains")  # mappings of which a notebook reads every key
+_READ_BY_KEY = ("table", "domains")  # mappings of which a notebook needs every key
+_OPTIONAL_KEYS = {"blocks", "shorter", "agreement", "n_layout_models"}  # but these, which the first release lacks
 
 
 def _recipes(name: str, value: dict[str, Any]) -> Iterator[tuple[str, Any]]:
@@ -48,7 +49,7 @@ def _problems(job: Job, processes: int) -> Iterator[str]:
             continue
         if _RECIPE_PARAMETER.search(name):
             yield from _recipe_problems(job, name, value, processes)
-        if name in _READ_BY_KEY and (missing := job.defaults[name].keys() - value.keys()):
+        if name in _READ_BY_KEY and (missing := job.defaults[name].keys() - value.keys() - _OPTIONAL_KEYS):
             yield f"{name} lacks {', '.join(sorted(missing))}; `--set {name}.KEY=VALUE` changes one key"
         if name in ("recipes", "second_recipes") and "settings" in values:
             for head in sorted(value.keys() - values["settings"].keys()):
