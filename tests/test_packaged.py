@@ -5,16 +5,22 @@ from pathlib import Path
 import pytest
 from huggingface_hub import try_to_load_from_cache
 
-from reorderlib import coherence, data, packaged, pretrained, sentences, stats, storage
+from reorderlib import coherence, data, packaged, pretrained, sentences, stats, storage, words
 from reorderlib.lab import profiles, tables
 
 ROOT = Path(__file__).parents[1]
-JOB, SCORER_JOB = profiles.plan(ROOT, "full", ["60", "61"])
+BAG_JOB, JOB, SCORER_JOB = profiles.plan(ROOT, "full", ["33", "60", "61"])
 ORDERERS = [packaged.PREFIX + name for name in JOB.values["orderers"]]
 
 
-def test_every_model_of_notebooks_60_and_61_is_packaged_within_the_budget():
-    assert packaged.names() == sorted([*ORDERERS, "packaged:scorer"])
+def skip_unless_cached(name):
+    backbone = pretrained.adapter_record(packaged.folder(name))["backbone"]
+    if not isinstance(try_to_load_from_cache(backbone, "model.safetensors"), str):
+        pytest.skip(f"{backbone} is a large download, and is not cached")
+
+
+def test_every_model_of_notebooks_33_60_and_61_is_packaged_within_the_budget():
+    assert packaged.names() == sorted([*ORDERERS, "packaged:bag-bart", "packaged:scorer"])
     assert sum(file.stat().st_size for file in packaged.FOLDER.glob("*/*")) <= 35e6
 
 
@@ -47,6 +53,25 @@ def test_the_packaged_scorer_has_had_its_stages_and_its_card_has_the_stored_scor
         assert float(cells[4].split()[0]) == pytest.approx(accuracy, abs=0.00501), name
 
 
+def test_the_packaged_word_orderer_has_had_its_stages_and_its_card_has_the_stored_scores():
+    stages = [(stage["plan"]["mix"], stage["plan"]["recipe"]) for stage in packaged.stages("packaged:bag-bart")]
+    assert stages == [(BAG_JOB.values["mix"], recipe) for recipe in BAG_JOB.values["stages"]]
+    card = (packaged.folder("packaged:bag-bart") / "README.md").read_text(encoding="utf-8").splitlines()
+    records = tables.read_records(ROOT / "figures/full/records/33_contest.parquet").query("bleu == 'strict'")
+    assert records.system.nunique() == 4
+    for system, rows in records.groupby("system"):
+        cells = next(line.split("|") for line in card if line.startswith(f"| {system} "))
+        assert float(cells[3].split()[0]) == pytest.approx(words.bleu(rows).value, abs=0.0501), system
+
+
+@pytest.mark.slow
+def test_the_packaged_word_orderer_orders_sentences_far_better_than_chance():
+    skip_unless_cached("packaged:bag-bart")
+    texts = [sentence.words for sentence in data.load_tagged("sample")[:30]]
+    answers = words.BagBart.load("packaged:bag-bart").merge()(map(sorted, texts))
+    assert words.bleu(words.evaluate(answers, texts)).low > 40  # a random order has under 15
+
+
 @pytest.mark.slow
 def test_the_packaged_scorer_prefers_intact_texts():
     scorer, texts = coherence.CoherenceModel.load("packaged:scorer").merge(), data.cut(data.load("sample"), 4, 4)[:20]
@@ -59,8 +84,6 @@ def test_the_packaged_scorer_prefers_intact_texts():
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ORDERERS)
 def test_a_packaged_orderer_orders_texts_far_better_than_chance(name):
-    backbone = pretrained.adapter_record(packaged.folder(name))["backbone"]
-    if not isinstance(try_to_load_from_cache(backbone, "model.safetensors"), str):
-        pytest.skip(f"{backbone} is a large download, and is not cached")
+    skip_unless_cached(name)
     records = sentences.evaluate(sentences.ReBart.load(name).merge(), data.cut(data.load("sample"), 4, 5))
     assert stats.bootstrap(records.tau).low > 0.4  # guessing has 0

@@ -54,6 +54,7 @@
   reuse: true
 "31": {stored: false}
 "32": {stored: false, reuse: true}
+"33": {stored: false}
 "40": {stored: false}
 "41": {stored: false}
 "42": {stored: false}

@@ -124,6 +124,24 @@
   model_beam: 2
   n_model_test: 4
   precision: float32
+"33":
+  packaged_model: ""
+  stored: false
+  backbone: "tiny:bart"
+  settings: {adapter_rank: 2}
+  corpus: sample-trees
+  mix: {sample-trees: 4, sample: 4}
+  stages: [&bag_stage {batch_size: 4, evaluations: 1}, *bag_stage]
+  n_dev: 2
+  split: test
+  n_sentences: {dev: 3, test: 4}
+  beam_size: 2
+  model: "tiny:gpt2"
+  ngram_beam: 4
+  elsewhere: [sample]
+  n_elsewhere: 2
+  lengths: [3, 8]
+  precision: float32
 "40":
   encoder: "tiny:bert"
   corpus: sample

@@ -1,4 +1,4 @@
-"""Adapters that come with the package, by names such as "packaged:rebart". Notebooks 60 and 61 make them."""
+"""Adapters that come with the package, by names such as "packaged:rebart". Notebooks 33, 60 and 61 make them."""
 
 import json
 from pathlib import Path
@@ -34,7 +34,7 @@ def folder(name: str | Path) -> Path:
 
 
 def stages(name: str | Path) -> list[dict[str, Any]]:
-    """How notebook 60 or 61 trained a model: each stage's plan and learning curve. Empty for any other model."""
+    """How a notebook trained a packaged model: each stage's plan and learning curve. Empty for any other."""
     file = folder(name) / STAGES_FILE
     return list(json.loads(file.read_text(encoding="utf-8"))) if file.exists() else []
 
