@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from reorderlib import data, lm, words
-from reorderlib.lab import cli, word_command, word_counts
+from reorderlib.lab import cli, word_counts
 from reorderlib.lm import frequencies
 
 SENTENCE = "The farmer sold the old boat ."
@@ -31,16 +31,23 @@ def run(arpa, tmp_path, monkeypatch, capsys):
     return run
 
 
-def test_by_default_it_says_what_it_downloads_and_scores_the_end(run, monkeypatch):
-    monkeypatch.setattr(word_command, "DEFAULT_MODEL", "tiny:gpt2")
+def test_by_default_it_loads_the_packaged_reader_of_bags_and_says_what_it_downloads(run, monkeypatch):
+    loaded = []
+    monkeypatch.setattr(words.BagBart, "load", lambda name: loaded.append(name) or words.BagBart("tiny:bart"))
+    status, out, err = run("left . We", model=None)
+    assert (status, sorted(out.split()), loaded) == (0, [".", "We", "left"], ["packaged:bag-bart"])
+    assert err == "Using packaged:bag-bart, an adapter on facebook/bart-base (one download of 0.6 GB)\n"
+
+
+def test_a_causal_model_takes_the_packaged_frequencies_and_scores_the_end(run, monkeypatch):
     monkeypatch.setattr(frequencies, "packaged", lambda: Counter(We=2, left=1))
-    status, out, err = run("left . We", "--json", model=None)
-    assert (status, err) == (0, "Using tiny:gpt2 (one download of 0.5 GB), with packaged word frequencies\n")
+    status, out, err = run("left . We", "--json", model="tiny:gpt2")
+    assert (status, err) == (0, "")
     model = lm.CausalWordLM("tiny:gpt2")
     score, best = words.exhaustive(["left", ".", "We"], model, score_end=True)[0]
     assert json.loads(out) == {"line": 1, "words": best, "text": data.detokenize(best), "score": pytest.approx(score)}
     assert model.unigram("We") > model.unigram("the")
-    status, _, err = run("a " + "zq" * 600, model=None)
+    status, _, err = run("a " + "zq" * 600, model="tiny:gpt2")
     assert status == 2
     assert "subwords do not fit the model's window" in err
 

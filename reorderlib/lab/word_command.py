@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 from reorderlib import packaged, storage
 from reorderlib.lab import choosing, terminal
 
-DEFAULT_MODEL = "openai-community/gpt2"
-DEFAULT_DOWNLOAD = "0.5 GB"
+DEFAULT_MODEL = "packaged:bag-bart"  # notebook 33 sets it against GPT-2
 #: For each kind of model. A bag model sees the words to come, and an n-gram model costs next to nothing.
 BEAM_SIZES = {"causal": 16, "ARPA": 512, "bag": 5}
 SLOW_BAG = 50  # words, from which a causal model takes minutes
@@ -104,8 +103,6 @@ def run(args: argparse.Namespace) -> int:
     beam_size = BEAM_SIZES[kind] if args.beam_size is None else args.beam_size
     check_beam_size(beam_size)
     lines = _lines(args.bag, args.encoding)
-    if name == DEFAULT_MODEL:
-        terminal.tell(f"Using {name} (one download of {DEFAULT_DOWNLOAD}), with packaged word frequencies")
     choosing.announce(name)
     order, status = _load(name, kind, beam_size), 0
     for number, line in enumerate(lines, 1):
