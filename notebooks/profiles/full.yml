@@ -31,7 +31,8 @@
   stored: false
   table:
     causal_models: [openai-community/gpt2]
-    masked_models: []
+    masked_models: [FacebookAI/roberta-base]
+    agreement: {rocstories: [90, 5], reddit-tifu: [15, 10]}
     corpora: [wsj, billsum, reddit-tifu]
     n_documents: 200
     max_sentences: 20
