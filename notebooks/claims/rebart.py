@@ -301,13 +301,8 @@ def ablation(text: str, variant: str) -> Claim:
 
 
 def beats(opponent: str, corpora: list[str]) -> Claim:
-    def as_run(read: Records) -> list[str]:
-        """A corpus counts with its own test split or with the standard one."""
-        names = {name.removesuffix("-standard"): name for name in read("18_systems").dataset}
-        return [names.get(name, name) for name in corpora]
-
     def measure(read: Records) -> Effect:
-        sides = (read("18_systems", system=system, dataset=as_run(read)) for system in (MARKER, opponent))
+        sides = (read("18_systems", system=system, dataset=corpora) for system in (MARKER, opponent))
         return measures.gap(*sides, "tau", by_dataset=True)
 
     return Claim(
@@ -316,7 +311,7 @@ def beats(opponent: str, corpora: list[str]) -> Claim:
         f"difference in tau on {' and '.join(corpora)}",
         measure,
         margin=TAU,
-        gate=lambda read: gates.orderer(read("18_curves", system=[MARKER, opponent], dataset=as_run(read))),
+        gate=lambda read: gates.orderer(read("18_curves", system=[MARKER, opponent], dataset=corpora)),
         figure="corpora",
     )
 
@@ -387,15 +382,17 @@ def setup(read: Records, number: str) -> str:
         training = " and ".join(f"{count:,} documents of {corpus}" for corpus, count in seen.items())
         return f"{instead(used['backbone'], 'bart-large')}{adapted}; trained on {training}"
     used = read.parameters("18" if number == "19" else number)
-    records = {"16": "16_formats", "17": "17_ablations"}.get(number, "18_systems")
-    seen = read(records).query("seen > 0" if number in ("16", "17") else "system.str.contains(r'head [(]')").seen
-    budget = " to ".join(f"{count:,.0f}" for count in sorted({seen.min(), seen.max()})) + " documents"
-    adapted = ", with a low-rank adapter" * bool(used["settings"].get("adapter_rank"))
+    recipe = used["recipe"]
+    budget = (
+        f"{recipe['epochs']} x the corpus"
+        if recipe.get("epochs")
+        else f"{recipe['steps'] * recipe['batch_size']:,} documents"
+    )
     if number == "16":
-        return f"{' and '.join(Path(name).name for name in used['backbones'])}{adapted}, each trained on {budget}"
+        return f"{' and '.join(Path(name).name for name in used['backbones'])}, each trained on {budget}"
     ours = "our pointer head on " * (used["settings"].get("head") == "pointer")
     opponents = "; our rebuilds of the opponents" * (number == "18")
-    return f"{ours}{instead(used['backbone'], 'bart-large')}{adapted}; trained on {budget}{opponents}"
+    return f"{ours}{instead(used['backbone'], 'bart-large')}; trained on {budget}{opponents}"
 
 
 PAPER = Paper("Re-BART", ANALYSES | COMPARISONS, setup)

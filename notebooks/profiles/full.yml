@@ -22,43 +22,11 @@
 "11": {n_documents: 500, reuse: true}
 "12": {n_documents: 500, reuse: true}
 "15": {heads: [marker], n_documents: 200, reuse: true}
-# Where these give no sizes, they are the parameters below `stored` in each notebook.
-"16":
-  <<: &on_stories {stored: false, settings: {adapter_rank: 16}, n_dev: 200, n_test: 1000, more_seeds: [1], reuse: true}
-  learning_rates: [6e-4, 2e-3]
-  recipe: {steps: 400, batch_size: 8, evaluations: 4}
-"17":
-  <<: *on_stories
-  recipe: {steps: 400, batch_size: 8, learning_rate: 6e-4, evaluations: 4}
-"18":
-  stored: false
-  backbone: facebook/bart-large-mnli
-  corpora: [neurips-standard, aan, acl, rocstories, sind, movie-plots]
-  settings: {frozen_layers: 4, adapter_rank: 8, max_sentence_tokens: 64}
-  recipe: {steps: 100, batch_size: 8, accumulation: 4, learning_rate: 4e-4, evaluations: 3}
-  corpus_recipes:
-    aan: {steps: 180}
-    sind: {steps: 300, accumulation: 1}
-    movie-plots: {steps: 240}
-  start_model: packaged:rebart-rocstories
-  cold_corpora: [movie-plots]
-  packaged_models: {rocstories: "packaged:rebart-rocstories", neurips-standard: "packaged:rebart-neurips"}
-  n_dev: 100
-  n_test: 402  # all of neurips-standard
-  pair_encoder: google-bert/bert-base-uncased
-  baselines_on: [rocstories, neurips-standard]
-  pairs_on: [rocstories]
-  han_on: []
-  baseline_recipes:
-    HAN: &until_flat {steps: 12000, batch_size: 16, learning_rate: 2e-3, warmup: 0.01, evaluations: 40, patience: 4}
-    FUDecoder: *until_flat
-    RankTxNet: {steps: 2400, batch_size: 16, learning_rate: 1e-4, warmup: 0.02, evaluations: 16, patience: 3}
-    B-TSort: {steps: 400, batch_size: 8, learning_rate: 4e-4, evaluations: 4}
-    BERSON: {steps: 200, batch_size: 8, learning_rate: 2e-4, evaluations: 4}
-  baseline_settings: {B-TSort: {adapter_rank: 16}, BERSON: {adapter_rank: 16}}
-  small_backbone: facebook/bart-base
-  reuse: true
-"19": {stored: false, sources: [movie-plots, rocstories, neurips-standard], n_test: 200, reuse: true}
+# The sizes of these runs are the parameters below `stored` in each notebook.
+"16": {stored: false}
+"17": {stored: false}
+"18": {stored: false}
+"19": {stored: false}
 "20":
   stored: false
   table:
