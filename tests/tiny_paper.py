@@ -6,7 +6,7 @@ from reorderlib.lab import profiles
 
 FAMILIES = {"bart": "bart", "t5": "t5", "xlnet": "xlnet", "roberta": "roberta", "gpt2": "gpt2", "smollm": "llama"}
 MODEL = re.compile(r"(^|_)(backbone|model|encoder)s?$")
-CORPUS = re.compile(r"(^|_)(corpus|corpora|pair_sets)$|^(downstream|baselines_on|own_downloads|sentence)$")
+CORPUS = re.compile(r"(^|_)(corpus|corpora|pair_sets)$|^(downstream|baselines_on|own_downloads|sentence|mix|elsewhere)$")
 SIZE = re.compile(
     r"^(n_(?!ranked|negatives)\w+|fewest_documents|excerpt_words|seeds|size|larger_steps|model_beam|lengths)$"
 )
@@ -18,10 +18,10 @@ def tiny_model(name):
 
 def shrunk(name, paper, smoke):
     """One of `paper`'s values. Corpora and sizes become `smoke`'s, and a model the tiny one of its family."""
+    if CORPUS.search(name) or SIZE.search(name) or str(paper).startswith("packaged:"):
+        return paper if smoke is None else smoke
     if MODEL.search(name):
         return tiny_model(paper) if isinstance(paper, str) else list(dict.fromkeys(map(tiny_model, paper)))
-    if CORPUS.search(name) or SIZE.search(name):
-        return paper if smoke is None else smoke
     if name in ("steps", "epochs", "patience"):
         return 2 if name == "steps" else 1
     if isinstance(paper, dict):
