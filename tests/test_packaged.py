@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from huggingface_hub import try_to_load_from_cache
 
-from reorderlib import coherence, data, packaged, pretrained, sentences, stats, storage, words
+from reorderlib import coherence, data, packaged, pretrained, seeds, sentences, stats, storage, words
 from reorderlib.lab import profiles, tables
 
 ROOT = Path(__file__).parents[1]
@@ -69,7 +69,8 @@ def test_the_packaged_word_orderer_orders_sentences_far_better_than_chance():
     skip_unless_cached("packaged:bag-bart")
     texts = [sentence.words for sentence in data.load_tagged("sample")[:30]]
     answers = words.BagBart.load("packaged:bag-bart").merge()(map(sorted, texts))
-    assert words.bleu(words.evaluate(answers, texts)).low > 40  # a random order has under 15
+    shuffles = [seeds.generator(k).sample(text, len(text)) for k, text in enumerate(texts)]
+    assert words.bleu_difference(words.evaluate(answers, texts), words.evaluate(shuffles, texts)).low > 30
 
 
 @pytest.mark.slow

@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import sacrebleu
 from hypothesis import given
@@ -137,6 +138,22 @@ def test_bleu_is_sacrebleus(tagged):
     assert words.bleu_difference(words.evaluate(references, references), records).value == pytest.approx(
         100 - expected.score
     )
+
+
+def test_bleu_by_group_pools_the_seeds_and_counts_a_sentence_once(tagged):
+    references = [sentence.words for sentence in tagged]
+    answers = [[sentence[cut:] + sentence[:cut] for sentence in references] for cut in (1, 3)]
+    runs = [words.evaluate(found, references).assign(system="turned", seed=k) for k, found in enumerate(answers)]
+    records = pd.concat([*runs, words.evaluate(references, references).assign(system="exact", seed=0)])
+    expected = sacrebleu.corpus_bleu(
+        list(map(" ".join, answers[0] + answers[1])), [list(map(" ".join, references * 2))], lowercase=True, force=True
+    )
+    found = words.bleu_by(records, ["system"])
+    assert found.system.tolist() == ["turned", "exact"]
+    assert found.value.tolist() == pytest.approx([expected.score, 100])
+    assert found.n.tolist() == [len(references)] * 2
+    with pytest.raises(ValueError, match="several rows in the group"):
+        words.bleu_by(records, ["seed"])
 
 
 def test_the_papers_preprocessing(tagged):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from reorderlib import lazy
 from reorderlib.words.chunker import Chunker
-from reorderlib.words.evaluation import bleu, bleu_difference, evaluate
+from reorderlib.words.evaluation import bleu, bleu_by, bleu_difference, evaluate
 from reorderlib.words.ordering import order_words
 from reorderlib.words.search import Hypothesis, beams, exhaustive
 from reorderlib.words.syntactic import SyntacticLinearizer
@@ -25,6 +25,7 @@ __all__ = [
     "Task",
     "beams",
     "bleu",
+    "bleu_by",
     "bleu_difference",
     "evaluate",
     "exhaustive",

@@ -51,6 +51,16 @@ def bleu(records: pd.DataFrame, *, seed: int = 0) -> stats.Estimate:
     return stats.bootstrap_statistic(_corpus_bleu, np.ascontiguousarray(records[_COUNTS]), seed=seed)
 
 
+def bleu_by(records: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    """`bleu` of each group of records. A sentence's answers under several seeds are added up, and count as one."""
+    found = []
+    for key, rows in records.groupby(columns, sort=False, observed=True):
+        if rows.filter(["id", "seed"]).duplicated().any():
+            raise ValueError(f"a sentence has several rows in the group {key}; group by more columns, or select rows")
+        found.append((*key, *bleu(rows.groupby("id", sort=False)[_COUNTS].sum())))
+    return pd.DataFrame(found, columns=[*columns, *stats.Estimate._fields])
+
+
 def bleu_difference(a: pd.DataFrame, b: pd.DataFrame, *, seed: int = 0) -> stats.Estimate:
     """The BLEU of a minus that of b, on the same sentences."""
     if a["id"].tolist() != b["id"].tolist():
