@@ -54,8 +54,8 @@ def test_the_packaged_scorer_has_had_its_stages_and_its_card_has_the_stored_scor
 
 
 def test_the_packaged_word_orderer_has_had_its_stages_and_its_card_has_the_stored_scores():
-    stages = [(stage["plan"]["mix"], stage["plan"]["recipe"]) for stage in packaged.stages("packaged:bag-bart")]
-    assert stages == [(BAG_JOB.values["mix"], recipe) for recipe in BAG_JOB.values["stages"]]
+    stages = [{"mix": s["plan"]["mix"], **s["plan"]["recipe"]} for s in packaged.stages("packaged:bag-bart")]
+    assert stages == [{"mix": BAG_JOB.values["mix"], **stage} for stage in BAG_JOB.values["stages"]]
     card = (packaged.folder("packaged:bag-bart") / "README.md").read_text(encoding="utf-8").splitlines()
     records = tables.read_records(ROOT / "figures/full/records/33_contest.parquet").query("bleu == 'strict'")
     assert records.system.nunique() == 4
