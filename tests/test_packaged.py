@@ -69,8 +69,10 @@ def test_the_packaged_word_orderer_orders_sentences_far_better_than_chance():
     skip_unless_cached("packaged:bag-bart")
     texts = [sentence.words for sentence in data.load_tagged("sample")[:30]]
     answers = words.BagBart.load("packaged:bag-bart").merge()(map(sorted, texts))
+    records = words.evaluate(answers, texts)
+    assert words.bleu(records).low > 40
     shuffles = [seeds.generator(k).sample(text, len(text)) for k, text in enumerate(texts)]
-    assert words.bleu_difference(words.evaluate(answers, texts), words.evaluate(shuffles, texts)).low > 30
+    assert words.bleu_difference(records, words.evaluate(shuffles, texts)).low > 30
 
 
 @pytest.mark.slow
