@@ -53,7 +53,7 @@
   tested_corpora: [wsj]
   more_seeds: [1, 2]
   reuse: true
-"31": {stored: false}
+"31": {stored: false, n_test: null, more_seeds: [1], reuse: true}
 "32": {stored: false, reuse: true}
 "33": {stored: false}
 "40": {stored: false}

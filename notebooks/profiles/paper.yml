@@ -101,6 +101,7 @@
   n_test: null
   grid_lstm: &lstm {size: 650, layers: 2, dropout: 0.5}
   grid_recipe: {epochs: 30, batch_size: 32, learning_rate: 2e-3, evaluations: 30}  # the optimizer is ours
+  extra_recipe: {epochs: 2, batch_size: 32, learning_rate: 2e-3, evaluations: 1}
   n_lstm_usual: null
   n_lstm_test: null
   n_second_test: null

@@ -101,6 +101,7 @@
   stored: false
   grid_lstm: {size: 16}
   grid_recipe: *brief
+  extra_recipe: *brief
   n_lstm_test: 8
   second_corpus: sample
   n_second_test: 16
