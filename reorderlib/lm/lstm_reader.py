@@ -10,7 +10,7 @@ from reorderlib import devices
 from reorderlib.lm import inference
 from reorderlib.lm.lstm import LstmLM
 
-ROWS = 512  # read at a time, so that their logits stay in the processor's cache
+ROWS, WORDS = 512, 1024  # scored at a time, so that their logits stay in the processor's cache
 HIDDEN, CELL = 0, 1
 
 
@@ -29,13 +29,22 @@ def _layer(lstm: torch.nn.LSTM, k: int) -> Layer:
     return Layer(product("ih"), product("hh"))
 
 
+def _tanh(x: torch.Tensor) -> torch.Tensor:
+    """On AMD's processors this is faster than `torch.tanh`."""
+    return (2 * x).sigmoid_().mul_(2).sub_(1)
+
+
 class LstmReader:
     """It computes what `LstmLM.extend` does. States are one tensor: [states, layers, hidden and cell, size]."""
 
     def __init__(self, lm: LstmLM) -> None:
         self.embedding = lm.embedding.weight.detach()
         self.layers = [_layer(lm.lstm, k) for k in range(lm.lstm.num_layers)]
-        self.output = inference.OutputLayer(lm.output, inference.dtype_of(lm.precision))
+        dtype = inference.dtype_of(lm.precision)
+        self.output = inference.OutputLayer(lm.output, dtype)
+        # Powers of 2 are faster than those of e. So the softmax's sum gets logits that are scaled to suit.
+        parts = zip(self.output.weight.split(WORDS), self.output.bias.split(WORDS), strict=True)
+        self.in_bits = [inference.FrozenLinear(w / math.log(2), b / math.log(2), dtype) for w, b in parts]
         self.blank = self.embedding.new_zeros(1, len(self.layers), 2, lm.lstm.hidden_size)
 
     def _step(self, states: torch.Tensor, rows: torch.Tensor, tokens: torch.Tensor, after: torch.Tensor) -> None:
@@ -50,13 +59,13 @@ class LstmReader:
                 gates += layer.from_below(after[:, k - 1, HIDDEN])
             let_in, keep, new, let_out = gates.chunk(4, 1)
             cell = torch.mul(keep.sigmoid_(), states[:, k, CELL].index_select(0, rows), out=after[:, k, CELL])
-            cell.addcmul_(let_in.sigmoid_(), torch.tanh(new))
-            torch.mul(let_out.sigmoid_(), cell.tanh(), out=after[:, k, HIDDEN])
+            cell.addcmul_(let_in.sigmoid_(), _tanh(new))
+            torch.mul(let_out.sigmoid_(), _tanh(cell), out=after[:, k, HIDDEN])
 
     def _normalizer(self, top: torch.Tensor) -> torch.Tensor:
         """Over the whole vocabulary. An LSTM's logits are small, so a guard against overflow is seldom needed."""
         top = top.contiguous()
-        found = torch.stack([chunk(top).exp_().sum(1) for chunk in self.output.chunks]).sum(0).log()
+        found = torch.stack([chunk(top).exp2_().sum(1) for chunk in self.in_bits]).sum(0).log()
         return found if found.abs().max() < 60 else self.output.normalizer(top)
 
     def read(self, states: torch.Tensor, rows: np.ndarray, tokens: np.ndarray) -> torch.Tensor:

@@ -1,8 +1,9 @@
 """The search of `search.beams` for an LSTM, on many bags at once.
 
 The network is fastest on hundreds of rows, and Python is slowest on many small objects. So the
-hypotheses of all the bags are the rows of a few arrays, and all go on by one word a step. Those
-that are in the middle of a phrase compete with no others until its end.
+hypotheses of all the bags are the rows of a few arrays. One that begins a phrase waits, unscored,
+until its rivals are known. A word can only lower its rank, so it is given up as soon as it falls
+below a full beam of them. That saves work and changes no answer.
 """
 
 from collections.abc import Sequence
@@ -38,6 +39,7 @@ class Hypotheses(NamedTuple):
     left: np.ndarray  # how many of each item are still in the bag
     order: np.ndarray  # the item that begins at each word of the sentence, or NO_ITEM
     item: np.ndarray  # the latest
+    placed: np.ndarray  # how many words, with all of that item's
     to_come: np.ndarray  # how many of that item's words are not yet scored
     state: np.ndarray  # the row of the network's state before the last token
     token: np.ndarray
@@ -65,18 +67,18 @@ def _start(items: Items, whole_bags: Sequence[float], longest: int) -> Hypothese
         left=items.copies,
         order=np.full((len(whole_bags), longest), NO_ITEM, np.int16),
         item=zeros,
+        placed=zeros,
         to_come=zeros,
         state=zeros,
         token=zeros + BEGIN,
     )
 
 
-def _best(found: Hypotheses, width: int) -> Hypotheses:
-    """Each bag's beam, from those that have finished an item: best first, ties in their order."""
-    rows = np.flatnonzero(found.to_come == 0)
+def _best(found: Hypotheses, rows: np.ndarray, width: int) -> np.ndarray:
+    """Each bag's `width` best among these rows: best first, ties in their order."""
     rows = rows[np.lexsort((-found.rank[rows], found.bag[rows]))]
     place_in_bag = np.arange(len(rows)) - np.searchsorted(found.bag[rows], found.bag[rows])
-    return found.take(rows[place_in_bag < width])
+    return rows[place_in_bag < width]
 
 
 def _begin_items(beam: Hypotheses, items: Items, placed: int) -> Hypotheses:
@@ -85,29 +87,58 @@ def _begin_items(beam: Hypotheses, items: Items, placed: int) -> Hypotheses:
     moves = beam.take(parent)
     moves.left[np.arange(len(item)), item] -= 1
     moves.order[:, placed] = item
-    rank = moves.rank - items.cost[moves.bag, item]
-    return moves._replace(rank=rank, item=item, to_come=items.length[moves.bag, item])
+    rank, length = moves.rank - items.cost[moves.bag, item], items.length[moves.bag, item]
+    return moves._replace(rank=rank, item=item, placed=placed + length, to_come=length)
+
+
+def _kept(new: torch.Tensor, states: torch.Tensor, in_use: np.ndarray) -> tuple[torch.Tensor, np.ndarray]:
+    """Write new states over those that are no longer in use, since copying the rest would be slow. Say where."""
+    free = np.flatnonzero(np.bincount(in_use, minlength=len(states)) == 0)
+    if len(free) < len(new):
+        return torch.cat([states, new]), len(states) + np.arange(len(new))
+    places = free[: len(new)]
+    return states.index_copy_(0, torch.as_tensor(places, device=states.device), new), places
 
 
 def _one_word_on(
-    found: Hypotheses, states: torch.Tensor, items: Items, reader: LstmReader
-) -> tuple[Hypotheses, torch.Tensor]:
-    """Read each hypothesis's last token, once for all that share it, and score the next word of its item."""
-    if not len(found.bag):
-        return found, states[:0]
-    _, first, rows = np.unique(found.state << 32 | found.token, return_index=True, return_inverse=True)
-    states = reader.read(states, found.state[first], found.token[first])
-    token = items.backwards[found.bag, found.item, found.to_come - 1]
-    rank = found.rank + reader.log_probs(states, rows, token)
-    return found._replace(rank=rank, to_come=found.to_come - 1, state=rows, token=token), states
+    found: Hypotheses, chosen: np.ndarray, states: torch.Tensor, items: Items, reader: LstmReader
+) -> torch.Tensor:
+    """Score, in place, the next word of the chosen rows. Returns the states, now with the new ones."""
+    prefixes = found.state << 32 | found.token
+    distinct, first = np.unique(prefixes[chosen], return_index=True)
+    after = reader.read(states, found.state[chosen[first]], found.token[chosen[first]])
+
+    # Any other hypothesis with the same words so far gets its next one for free.
+    which = np.searchsorted(distinct, prefixes).clip(max=len(distinct) - 1)
+    rows = np.flatnonzero((distinct[which] == prefixes) & (found.to_come > 0))
+    found.to_come[rows] -= 1
+    found.token[rows] = items.backwards[found.bag[rows], found.item[rows], found.to_come[rows]]
+    found.rank[rows] += reader.log_probs(after, which[rows], found.token[rows])
+    states, places = _kept(after, states, in_use=found.state)
+    found.state[rows] = places[which[rows]]
+    return states
 
 
-def _hopeful(in_phrases: Hypotheses, rivals: Hypotheses, width: int, n_bags: int) -> Hypotheses:
-    """A word can only lower a rank. So drop those that lack one word and are already below a full beam of rivals."""
+def _contenders(found: Hypotheses, rows: np.ndarray, width: int, n_bags: int) -> tuple[np.ndarray, np.ndarray]:
+    """Among rivals, the best whose item is scored to its end, and the others that could still beat one of them."""
+    best, unfinished = _best(found, rows[found.to_come[rows] == 0], width), rows[found.to_come[rows] > 0]
     lowest = np.full(n_bags, np.inf)
-    np.minimum.at(lowest, rivals.bag, rivals.rank)
-    lowest[np.bincount(rivals.bag, minlength=n_bags) < width] = -np.inf
-    return in_phrases.take((in_phrases.to_come > 1) | (in_phrases.rank >= lowest[in_phrases.bag]))
+    np.minimum.at(lowest, found.bag[best], found.rank[best])
+    lowest[np.bincount(found.bag[best], minlength=n_bags) < width] = -np.inf
+    return best, unfinished[found.rank[unfinished] >= lowest[found.bag[unfinished]]]
+
+
+def _next_beam(
+    found: Hypotheses, placed: int, states: torch.Tensor, items: Items, reader: LstmReader, width: int
+) -> tuple[Hypotheses, torch.Tensor]:
+    """The best of those that have placed so many words, and the states."""
+    rivals = np.flatnonzero(found.placed == placed)
+    while True:
+        best, hopeful = _contenders(found, rivals, width, len(items.length))
+        if not len(hopeful):
+            return found.take(best), states
+        states = _one_word_on(found, hopeful, states, items, reader)
+        rivals = np.sort(np.concatenate([best, hopeful]))
 
 
 def _ended(whole: Hypotheses, states: torch.Tensor, reader: LstmReader) -> Hypotheses:
@@ -124,23 +155,23 @@ def _search(
 ) -> list[list[str]]:
     costs, whole_bags = zip(*(future_costs(bag, lm, future_cost) for bag in bags), strict=True)
     items, longest = _items(bags, list(costs), lm), max(map(n_words, bags))
-    found, states, answers = _start(items, whole_bags, longest), reader.blank, {}
+    beam, states, answers = _start(items, whole_bags, longest), reader.blank.clone(), {}
+    waiting = beam.take(np.arange(0))
     for placed in range(longest + 1):
-        beam, in_phrases = _best(found, width), found.take(found.to_come > 0)
         if (is_whole := ~beam.left.any(1)).any():
             whole = beam.take(is_whole)
-            winners = _best(_ended(whole, states, reader) if score_end else whole, 1)
+            whole = _ended(whole, states, reader) if score_end else whole
+            winners = whole.take(_best(whole, np.arange(len(whole.bag)), 1))
             for b, row in zip(winners.bag, winners.order, strict=True):
                 kinds = list(bags[b])
                 answers[b] = [word for k in row if k != NO_ITEM for word in kinds[k]]
         if placed == longest:
             break
-        moves, after_moves = _one_word_on(_begin_items(beam, items, placed), states, items, reader)
-        rivals = _best(moves, width)
-        in_phrases, states = _one_word_on(_hopeful(in_phrases, rivals, width, len(bags)), states, items, reader)
-        moves = _joined(rivals, moves.take(moves.to_come > 0))  # no other whole item can reach the next beam
-        found = _joined(in_phrases, moves._replace(state=moves.state + len(states)))
-        states = torch.cat([states, after_moves])
+        found = _joined(waiting, _begin_items(beam, items, placed))
+        if len(moves := np.arange(len(waiting.bag), len(found.bag))):
+            states = _one_word_on(found, moves, states, items, reader)
+        beam, states = _next_beam(found, placed + 1, states, items, reader, width)
+        waiting = found.take(found.placed > placed + 1)
     return [answers[b] for b in range(len(bags))]
 
 
