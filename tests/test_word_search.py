@@ -9,7 +9,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reorderlib import data, lm, words
+from reorderlib import data, lm, training, words
 from reorderlib.lm import lstm_reader
 from reorderlib.words import batched, syntactic, transitions
 
@@ -91,6 +91,29 @@ def test_the_batched_search_agrees_with_the_plain_one(models, bags, beam_size, f
     options = {"beam_size": beam_size, "future_cost": future_cost, "score_end": score_end}
     expected = [list(plain_search(bag, models["lstm"], **options).words) for bag in bags]
     assert words.order_words(bags, models["lstm"], **options) == expected
+
+
+@pytest.mark.parametrize("future_cost", [True, False])
+def test_giving_up_hopeless_phrases_saves_work_and_changes_no_answer(tagged, future_cost, monkeypatch):
+    task = words.Task(noun_phrases=True)
+    bags, text = list(map(task.bag, tagged[:30])), list(map(task.tokens, tagged[:30]))
+    model = lm.LstmLM(lm.Vocabulary.of(text), size=16)
+    model.fit(text, training.Recipe(steps=60, batch_size=8, learning_rate=3e-2))
+    expected = [list(plain_search(bag, model, beam_size=5, future_cost=future_cost).words) for bag in bags]
+    read, contenders = lstm_reader.LstmReader.read, batched._contenders
+
+    def n_states_read():
+        counts = []
+        monkeypatch.setattr(lstm_reader.LstmReader, "read", lambda *a: counts.append(len(a[-1])) or read(*a))
+        assert words.order_words(bags, model, beam_size=5, future_cost=future_cost) == expected
+        return sum(counts)
+
+    def all_hopeful(found, rows, *rest):
+        return contenders(found, rows, *rest)[0], rows[found.to_come[rows] > 0]
+
+    with_giving_up = n_states_read()
+    monkeypatch.setattr(batched, "_contenders", all_hopeful)
+    assert with_giving_up < 0.9 * n_states_read()
 
 
 def test_small_batches_and_huge_logits_change_nothing(tagged, monkeypatch):
