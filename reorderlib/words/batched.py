@@ -1,9 +1,9 @@
 """The search of `search.beams` for an LSTM, on many bags at once.
 
 The network is fastest on hundreds of rows, and Python is slowest on many small objects. So the
-hypotheses of all the bags are the rows of a few arrays. One that begins a phrase waits, unscored,
-until its rivals are known. A word can only lower its rank, so it is given up as soon as it falls
-below a full beam of them. That saves work and changes no answer.
+hypotheses of all the bags are the rows of a few arrays. One that begins a phrase is scored on its
+first word, and then waits until its rivals are known. A word can only lower its rank, so it is given
+up as soon as it falls below a full beam of them. That saves work and changes no answer.
 """
 
 from collections.abc import Sequence
