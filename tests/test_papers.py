@@ -13,7 +13,7 @@ import pytest
 
 from reorderlib import lab, metrics, permutations
 from reorderlib.errors import Unavailable
-from reorderlib.lab import claims, notebook, overview, papers, profiles, tables, workspace
+from reorderlib.lab import claims, notebook, overview, papers, plots, profiles, tables, workspace
 
 ROOT = Path(__file__).parents[1]
 PAPERS = papers.load(ROOT)
@@ -58,9 +58,16 @@ def test_the_committed_ledger_follows_from_the_records():
     pd.testing.assert_frame_equal(ledger, committed, rtol=1e-4, obj="claims.csv (run notebook 90 under full)")
     assert committed[["published", "source", "setup", "rule", "figure"]].notna().all(axis=None)
 
-    figure = overview.draw(PAPERS, ledger)
-    written = [text.get_text() for text in figure.axes[0].texts]
+    with plt.rc_context():
+        plots.use_style()
+        figure = overview.draw(PAPERS, ledger)
+        figure.set_dpi(110)  # as it is saved: letters snap to whole pixels, which changes a text's width
+        figure.draw_without_rendering()
+        boxes = {text: text.get_window_extent() for text in figure.axes[0].texts}
+    written = [text.get_text() for text in boxes]
+    on_one_line = [(a, b) for a in boxes for b in boxes if a is not b and a.get_position()[1] == b.get_position()[1]]
     plt.close(figure)
+    assert [(a, b) for a, b in on_one_line if boxes[a].overlaps(boxes[b])] == []
     assert set(ledger.claim) <= set(written)
     assert all(any(setup in text for text in written) for setup in ledger.setup)
 

@@ -18,7 +18,7 @@ from reorderlib.lab.claims import Claim
 
 COLOURS = {"reproduced": "C2", "no effect": "C0", "contradicted": "C3", "inconclusive": "C1", "not tested": "0.5"}
 HOLDS, MARGIN = "#d7f0e6", "0.86"
-CLAIM, VERDICT, LEFT, RIGHT, OURS, THEIRS = 0.02, 0.385, 0.47, 0.72, 0.735, 0.955  # the columns, across the figure
+CLAIM, VERDICT, LEFT, RIGHT, OURS, THEIRS = 0.02, 0.385, 0.47, 0.68, 0.695, 0.955  # the columns, across the figure
 PUBLISHED: dict[str, Any] = {"marker": "D", "color": "black", "fillstyle": "none", "markersize": 5, "linestyle": ""}
 
 
