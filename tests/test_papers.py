@@ -61,7 +61,7 @@ def test_the_committed_ledger_follows_from_the_records():
     with plt.rc_context():
         plots.use_style()
         figure = overview.draw(PAPERS, ledger)
-        figure.set_dpi(110)  # as it is saved: letters snap to whole pixels, which changes a text's width
+        figure.set_dpi(plots.DPI)  # letters snap to whole pixels, which changes a text's width
         figure.draw_without_rendering()
         boxes = {text: text.get_window_extent() for text in figure.axes[0].texts}
     written = [text.get_text() for text in boxes]

@@ -141,7 +141,7 @@ class Notebook:
         def save() -> None:
             for suffix, metadata in ((".png", None), (".pdf", {"CreationDate": None})):
                 with storage.replacing(Path(f"{stem}{suffix}")) as temporary:
-                    figure.savefig(temporary, dpi=110, bbox_inches="tight", metadata=metadata)
+                    figure.savefig(temporary, dpi=plots.DPI, bbox_inches="tight", metadata=metadata)
 
         self._write(save)
         plt.close(figure)

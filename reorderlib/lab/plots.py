@@ -9,6 +9,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+DPI = 110  # of a saved figure
 _MARKERS = "osD^vP*X<>"
 METRIC_NAMES = {"accuracy": "sentence accuracy", "pmr": "perfect match ratio", "tau": "Kendall's tau"}
 
