@@ -1,4 +1,3 @@
-import ast
 import collections
 import json
 import math
@@ -7,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from notebook_code import define
 
 from reorderlib import coherence, data, metrics, stats, training
 from reorderlib.coherence import CoherenceModel, Objective, losses
@@ -151,11 +151,8 @@ def test_a_training_document_that_shares_a_sentence_with_a_test_is_left_out():
 
 def test_no_test_text_is_in_notebook_41s_training_sets(corpora):
     [file] = Path(__file__).parents[1].glob("notebooks/41_*.ipynb")
-    cells = ("".join(cell["source"]) for cell in json.loads(file.read_bytes())["cells"] if cell["cell_type"] == "code")
-    [cell] = [cell for cell in cells if "def training_passages" in cell]
-    [function] = [node for node in ast.parse(cell).body if getattr(node, "name", "") == "training_passages"]
     notebook = profiles.read_job(file).defaults | {"coherence": coherence, "data": data}
-    exec(ast.unparse(function), notebook)
+    define(file, ["training_passages"], notebook)
     for corpus in ("abc", "wikipedia"):
         passages = data.passages(data.load(corpus, "train"), *notebook["lengths"])
         leak = data.Pair("leak", passages[0].sentences, passages[-1].sentences)

@@ -1,11 +1,11 @@
 """Notebook 21 takes its pairs from notebook 20's stored run only where both ask for the same test."""
 
-import ast
 import json
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from notebook_code import define
 
 from reorderlib import lab
 from reorderlib.lab import claims, profiles, tables
@@ -30,10 +30,7 @@ def pairs_of_notebook_21(root, monkeypatch, **changes):
     names = profiles.read_job(NOTEBOOK).defaults | ours | changes
     names |= {"nb": lab.Notebook("21", dict(names)), "claims": claims, "pd": pd, "Path": Path}
     names["sweep"] = lambda **_: pd.DataFrame({"id": ["scored here"]})
-    code = ["".join(c["source"]) for c in json.loads(NOTEBOOK.read_bytes())["cells"] if c["cell_type"] == "code"]
-    for node in ast.parse("\n".join(code)).body:
-        if getattr(node, "name", "") in ("same_test_as_notebook_20", "talks_domains"):
-            exec(ast.unparse(node), names)
+    define(NOTEBOOK, ["same_test_as_notebook_20", "talks_domains"], names)
     return list(names["talks_domains"]().id)
 
 
