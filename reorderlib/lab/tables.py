@@ -85,7 +85,8 @@ def write_records(records: pd.DataFrame, file: Path) -> None:
     versioned = records.reset_index(drop=True)
     versioned.attrs = {"format": RECORDS_FORMAT}
     with storage.replacing(file) as temporary:
-        versioned.to_parquet(temporary, compression="zstd")
+        # Records repeat long runs of ids and numbers, which zstd finds only if Parquet has not recoded them.
+        versioned.to_parquet(temporary, compression="zstd", compression_level=15, use_dictionary=False)
 
 
 def read_records(file: Path) -> pd.DataFrame:
