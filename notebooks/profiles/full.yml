@@ -30,7 +30,8 @@
 "20":
   stored: false
   table:
-    causal_models: [openai-community/gpt2]
+    causal_models: [openai-community/gpt2, openai-community/gpt2-medium]
+    blocks: {openai-community/gpt2-medium: [2, 3, 4, 5]}
     masked_models: [FacebookAI/roberta-base]
     agreement: {rocstories: [90, 5], reddit-tifu: [15, 10]}
     corpora: [wsj, billsum, reddit-tifu]
@@ -41,8 +42,9 @@
     excerpt_words: 48
     layout_corpus: wsj
     n_layouts: null
+    n_layout_models: 2
   reuse: true
-"21": {stored: false}
+"21": {stored: false, shared_pass: true}
 "22":
   stored: false
   grid_corpus: wsj-grids
