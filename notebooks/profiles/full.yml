@@ -33,6 +33,7 @@
     causal_models: [openai-community/gpt2, openai-community/gpt2-medium]
     blocks: {openai-community/gpt2-medium: [2, 3, 4, 5]}
     masked_models: [FacebookAI/roberta-base]
+    shorter: [180, 10]
     agreement: {rocstories: [90, 5], reddit-tifu: [15, 10]}
     corpora: [wsj, billsum, reddit-tifu]
     n_documents: 200
