@@ -181,7 +181,7 @@ def test_estimated_masked_scores_count_only_if_they_agree_with_exact_ones(tmp_pa
     table = talks_records()["20_table"]
     shorter = table.assign(text="shorter")
     causal = table[table.system.str.startswith("gpt2")].assign(correct=True)  # on other texts, so of no account
-    agreement = pd.DataFrame({"agrees": np.arange(n) < n_agreeing})
+    agreement = pd.DataFrame({"agrees": np.arange(n) < n_agreeing, "system": "roberta-base"})
     read = store(tmp_path, _20_table=pd.concat([causal, shorter]), _20_agreement=agreement)
     [claim] = [claim for _, _, claim in CLAIMS if claim.text.startswith("A masked model beats")]
     assert claim.measure(read).value == pytest.approx(claim.theirs, abs=0.004)
@@ -190,6 +190,16 @@ def test_estimated_masked_scores_count_only_if_they_agree_with_exact_ones(tmp_pa
             claim.gate(read)
     else:
         assert "95% of 100 pairs" in claim.gate(read)
+
+
+def test_one_masked_models_agreement_does_not_vouch_for_another(tmp_path):
+    shares = {"roberta-base": 100, "bert-base-uncased": 92}  # pooled, they would pass
+    agreement = pd.concat(pd.DataFrame({"agrees": np.arange(100) < n, "system": name}) for name, n in shares.items())
+    read = store(tmp_path, _20_table=talks_records()["20_table"].assign(text="shorter"), _20_agreement=agreement)
+    gates = {claim.text: claim.gate for _, _, claim in CLAIMS}
+    assert "100% of 100 pairs" in gates["A masked model beats a causal one of its size"](read)
+    with pytest.raises(Unavailable, match=r"^BERT-base's estimate has the exact outcome on 92%"):
+        gates["RoBERTa beats BERT"](read)
 
 
 # Re-BART's talk has no numbers, so its rules meet models whose habits are known.

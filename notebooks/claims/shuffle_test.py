@@ -50,11 +50,12 @@ def shared_text(read: Records, a: str, b: str) -> str:
     return "documents" if rows[rows.text == "documents"].system.nunique() == 2 else "shorter"
 
 
-def estimate_agrees(read: Records) -> str:
-    rows = read("20_agreement")
+def estimate_agrees(read: Records, model: str) -> str:
+    """Each masked model has its own check: the same noise overturns more outcomes where the margins are small."""
+    rows = read("20_agreement", system=MODELS[model])
     if len(rows) < AGREEMENT_PAIRS:
-        raise Unavailable(f"the masked estimate was checked on {len(rows)} pairs, and needs {AGREEMENT_PAIRS}")
-    found = f"the masked estimate has the exact outcome on {rows.agrees.mean():.0%} of {len(rows)} pairs"
+        raise Unavailable(f"{model}'s estimate was checked on {len(rows)} pairs, and needs {AGREEMENT_PAIRS}")
+    found = f"{model}'s estimate has the exact outcome on {rows.agrees.mean():.0%} of {len(rows)} pairs"
     if rows.agrees.mean() < AGREEMENT:
         raise Unavailable(f"{found}, and needs {AGREEMENT:.0%}")
     return found
@@ -70,7 +71,9 @@ def better(text: str, a: str, b: str) -> Claim:
         return measures.gap(*sides, by_dataset=True)
 
     def gate(read: Records) -> str:
-        return "the masked scores are exact" if shared_text(read, a, b) == "documents" else estimate_agrees(read)
+        if shared_text(read, a, b) == "documents":
+            return "the masked scores are exact"
+        return "; ".join(estimate_agrees(read, model) for model in (a, b) if "BERT" in model)
 
     return Claim(
         text,

@@ -27,30 +27,12 @@
 "17": {stored: false}
 "18": {stored: false}
 "19": {stored: false}
-"20":
-  stored: false
-  table:
-    causal_models: [openai-community/gpt2, openai-community/gpt2-medium]
-    blocks: {openai-community/gpt2-medium: [2, 3, 4, 5]}
-    masked_models: [FacebookAI/roberta-base]
-    shorter: [180, 10]
-    agreement: {rocstories: [90, 5], reddit-tifu: [15, 10]}
-    corpora: [wsj, billsum, reddit-tifu]
-    n_documents: 200
-    max_sentences: 20
-    n_shuffles: 2
-    n_excerpts: 0
-    excerpt_words: 48
-    layout_corpus: wsj
-    n_layouts: null
-    n_layout_models: 2
-  reuse: true
+"20": {stored: false, reuse: true}
 "21": {stored: false, shared_pass: true}
 "22":
   stored: false
   grid_corpus: wsj-grids
   ordered_grid_corpus: wsj-grids-with-order
-  encoder: ""
   corpus: conll2000-text
   more_corpora: [abc]
   tested_corpora: [wsj]
