@@ -86,7 +86,9 @@ def write_records(records: pd.DataFrame, file: Path) -> None:
     versioned.attrs = {"format": RECORDS_FORMAT}
     with storage.replacing(file) as temporary:
         # Records repeat long runs of ids and numbers, which zstd finds only if Parquet has not recoded them.
-        versioned.to_parquet(temporary, compression="zstd", compression_level=15, use_dictionary=False)
+        # Statistics help to read part of a file, which we never do.
+        options = {"compression_level": 15, "use_dictionary": False, "write_statistics": False}
+        versioned.to_parquet(temporary, compression="zstd", **options)
 
 
 def read_records(file: Path) -> pd.DataFrame:
