@@ -9,7 +9,7 @@ import torch
 from notebook_code import define
 
 from reorderlib import coherence, data, metrics, stats, training
-from reorderlib.coherence import CoherenceModel, Objective, losses
+from reorderlib.coherence import CoherenceModel, Objective, losses, passages
 from reorderlib.coherence.objectives import Learner
 from reorderlib.lab import cli, profiles
 from reorderlib.training import Recipe
@@ -149,17 +149,29 @@ def test_a_training_document_that_shares_a_sentence_with_a_test_is_left_out():
     assert [document.sentences for document in coherence.unseen(documents, [*tested, ["..."]])] == documents[1:]
 
 
+def test_chosen_passages_are_whole_sentences_that_fit_in_an_order_that_the_other_documents_do_not_change():
+    texts = [data.Document(f"d{d}", [f"Story {d} {'goes ' * d}on, part {k}." for k in range(9)]) for d in range(8)]
+    chosen = passages.choose(texts, [3, 4], most_words=32, tested=[["story 1 goes on part 5"]])
+    # A sentence of story d has 5 + d words, and the ninth sentence is left over.
+    assert sorted(p.id for p in chosen) == ["d0#0", "d0#4", "d1#0", "d2#0", "d2#4", "d3#0", "d3#4"]
+    assert all(p.sentences == texts[int(p.id[1])].sentences[int(p.id[3]) :][:4] for p in chosen)
+    assert sum(map(passages.is_opening, chosen)) == 4
+    assert [p for p in passages.choose(texts[::-1], [3, 4]) if p in chosen] == chosen != sorted(chosen, key=str)
+    with pytest.raises(ValueError, match="3 to 4 sentences and at most 5 words"):
+        passages.choose(texts, [3, 4], most_words=5)
+
+
 def test_no_test_text_is_in_notebook_41s_training_sets(corpora):
     [file] = Path(__file__).parents[1].glob("notebooks/41_*.ipynb")
-    notebook = profiles.read_job(file).defaults | {"coherence": coherence, "data": data}
-    define(file, ["training_passages"], notebook)
+    notebook = profiles.read_job(file).defaults | {"passages": passages, "data": data, "pair_sets": ["insted-wiki"]}
+    define(file, ["passages_of"], notebook)
     for corpus in ("abc", "wikipedia"):
-        passages = data.passages(data.load(corpus, "train"), *notebook["lengths"])
-        leak = data.Pair("leak", passages[0].sentences, passages[-1].sentences)
-        pairs = [leak, *data.load_pairs("insted-wiki")]
-        kept = notebook["training_passages"](corpus, {"tests": list(enumerate(pairs))})
-        assert len(kept) > 0.8 * len(passages)
-        known = {sentence for pair in pairs for sentence in pair.pos + pair.neg}
+        everything = data.passages(data.load(corpus, "train"), *notebook["lengths"])
+        leak = data.Pair("leak", everything[0].sentences, everything[-1].sentences)
+        notebook["made_here"] = {"test": [leak]}.copy
+        kept = notebook["passages_of"]([corpus], "train")
+        assert len(kept) > 0.8 * len(everything)
+        known = {sentence for pair in [leak, *data.load_pairs("insted-wiki")] for sentence in pair.pos + pair.neg}
         assert known.isdisjoint(sentence for document in kept for sentence in document.sentences)
 
 

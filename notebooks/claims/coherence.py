@@ -97,7 +97,7 @@ TRAINING = [
         harder_with_training,
         margin=0.05,
         gate=competent("full"),
-        figure="objectives",
+        figure="mining",
     ),
     Claim(
         "The momentum loss stabilises training",
@@ -211,7 +211,10 @@ SWEEPS = [
 
 def setup(read: Records, number: str) -> str:
     used, seen = read.parameters("40"), read("40_curves", system=OBJECTIVES).examples.max()
-    model = f"{Path(used['encoder']).name} for XLNet; {seen:,} passages of {Path(used['corpus']).name} for the WSJ"
+    corpora = " and ".join(Path(name).name for name in [used["corpus"], *used.get("more_corpora", [])])
+    encoder = Path(used["encoder"]).name
+    head_start = ", which has a head start," * ("albert" in encoder)  # it was pretrained on swapped segments
+    model = f"{encoder}{head_start} for XLNet; {seen:,} passages of {corpora} for the WSJ"
     if number == "42":
         recipe = read.parameters("42")["recipe"]
         return f"{model}; then {recipe['steps'] * recipe['batch_size']:,} more for each setting"

@@ -41,8 +41,38 @@
 "31": {stored: false, n_test: null, more_seeds: [1], reuse: true}
 "32": {stored: false, reuse: true}
 "33": {stored: false}
-"40": {stored: false}
-"41": {stored: false}
-"42": {stored: false}
+"40":
+  stored: false
+  more_corpora: [conll2000-text]
+  tested_corpora: [wsj]
+  lengths: [5, 6]
+  most_words: 120
+  n_train: 500
+  longest_test: 5
+  recipe: {steps: 125, batch_size: 4, learning_rate: 4e-4, evaluations: 2}
+  n_dev: 150
+  n_watched: 40
+  n_test: 300
+  more_seeds: [1, 2]
+  layer_only_rate: 2e-3
+  reuse: true
+"41":
+  stored: false
+  n_pairs: 600
+  limits: {summeval: null, storycloze: null, lmvlm: 300, intruded news: 100, probes: 25}
+  most_words: 120
+  baseline_encoder: sentence-transformers/all-MiniLM-L6-v2
+  baseline_corpora: [conll2000-text]
+  more_seeds: [1, 2]
+  reuse: true
+"42":
+  stored: false
+  more_corpora: [conll2000-text]
+  tested_corpora: [wsj]
+  most_words: 120
+  n_seen: 500
+  split: test
+  pair_sets: [storycloze]
+  reuse: true
 "60": {stored: false}
 "61": {stored: false}

@@ -154,6 +154,7 @@
   settings: *cls
   recipe: *annealed
   baseline_recipe: {steps: 5000, batch_size: 16, learning_rate: 1e-3, evaluations: 1}  # our choice
+  n_train: null
   n_baseline_train: 10000
   precision: float32
 "42":  # the talk's charts carry no numbers, so the levels are ours, around the paper's values

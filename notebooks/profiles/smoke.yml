@@ -153,11 +153,18 @@
   precision: float32
   stored: false
   compared_objective: *objective
+  more_seeds: [1]
+  layer_only_rate: 1e-3
   larger_encoder: "tiny:xlnet"
   larger_recipe: {batch_size: 2, evaluations: 1}
   larger_steps: {pairwise: 2, contrastive: 2, full: 2}
 "41":
   stored: false
+  packaged_model: ""
+  live_sets: [sample-pairs]
+  lengths: [4, 6]
+  overfit_recipe: *brief
+  more_seeds: [1]
   permuted_corpus: sample-trees
   pair_sets: [sample-pairs]
   downstream: [sample-pairs]
@@ -173,6 +180,7 @@
 "42":
   stored: false
   corpus: sample
+  lengths: [4, 6]
   sweeps: {n_ranked: [2, 6], momentum: [0.9, 0.99], queue_size: [4, 32]}
   seeds: [0, 1]
   recipe: *brief

@@ -76,6 +76,20 @@ def dots(ax: Axes, summary: pd.DataFrame, y: str, hue: str | None = None) -> Non
     ax.set_ylim(len(names) - 0.5, -0.5)
 
 
+def name_points(ax: Axes, x: Any, y: Any, names: Any) -> None:
+    """Write each point's name to its right, from the bottom up, raising a name that would cover an earlier one."""
+    ax.margins(x=0.2, y=0.1)
+    ax.autoscale_view()
+    places = ax.transLimits.transform(np.column_stack([x, y]))  # as shares of the panel
+    taken: list[tuple[float, float]] = []
+    for (across, up), name in sorted(zip(map(tuple, places), names, strict=True), key=lambda point: point[0][1]):
+        height = max([up, *(other + 0.045 for left, other in taken if abs(left - across) < 0.18)])
+        taken.append((across, height))
+        line = {"arrowstyle": "-", "color": "0.7", "linewidth": 0.6, "relpos": (0, 0.5)}
+        look: dict[str, Any] = {"xycoords": "axes fraction", "va": "center", "fontsize": "small", "arrowprops": line}
+        ax.annotate(name, (across, up), (across + 0.03, height), **look)
+
+
 def chance(ax: Axes, level: Any, x: Any = None, *, label: str = "chance", vertical: bool = False) -> None:
     """The dashed line that a model must beat: one level, or one for each `x`."""
     look: dict[str, Any] = {"color": "0.2", "linestyle": "--", "linewidth": 1.2, "label": label, "zorder": 3}
