@@ -15,6 +15,7 @@ from reorderlib.lab.papers import Paper, Talk
 talk = Talk("Jwalapuram et al. 2022", Path(__file__).parents[1] / "published.csv")
 DOWNSTREAM = ["summeval", "insted-wiki", "storycloze"]
 OBJECTIVES = ["pairwise", "contrastive", "full"]
+EARLIER_MODELS = ["LCD-G", "LCD-I", "LCD-L", "UNC"]
 
 # The margins. Each is under the smallest published difference that it serves.
 ACCURACY = 0.02
@@ -26,7 +27,10 @@ def competent(*systems: str) -> Callable[[Records], str]:
     def gate(read: Records, system: str) -> str:
         if system in OBJECTIVES:
             return gates.coherence_model(read("40_curves", system=system))
-        return gates.baseline(read("41_curves", system=system))
+        curve = read("41_curves", system=system)
+        if system in EARLIER_MODELS:
+            return gates.earlier_coherence_model(curve, read("41_tests", system=system, dataset="permuted wsj"))
+        return gates.baseline(curve)
 
     return lambda read: "; ".join(gate(read, system) for system in systems if system != "untuned encoder")
 
@@ -157,7 +161,7 @@ NEWS_LEAD = talk.value("coherence training", system="wsj, permuted", dataset=DOW
     "coherence training", system=list(OTHER_TRAINING.values()), dataset=DOWNSTREAM
 )
 TESTS = [
-    *map(poor_downstream, ["LCD-G", "LCD-I", "LCD-L", "UNC"]),
+    *map(poor_downstream, EARLIER_MODELS),
     *(
         beats(f"The full model beats UNC on {test}", "full", "UNC", [test])
         for test in ["permuted wsj", *DOWNSTREAM, "insted-cnn"]

@@ -305,12 +305,16 @@ DOWNSTREAM = ["summeval", "insted-wiki", "storycloze"]
 
 
 def trained_scorers(read: Records) -> dict[str, str]:
-    """Those of notebook 41's scorers that learned from shuffles and pass their gates, with what the gates found."""
+    """Those of notebook 41's scorers that were trained on damaged texts and pass their gates, with what those found."""
     found = {}
-    for system in sorted(read("41_tests").system.unique()):
-        for name, gate in (("40_curves", gates.coherence_model), ("41_curves", gates.baseline)):
-            with contextlib.suppress(Unavailable):
-                found[system] = gate(read(name, system=system))
+    for system, shuffles in read("41_tests", dataset="permuted wsj").groupby("system"):
+        with contextlib.suppress(Unavailable):
+            if set(shuffles.family) == {"encoder"}:
+                found[system] = gates.coherence_model(read("40_curves", system=system))
+            elif set(shuffles.family) == {"earlier model"}:
+                found[system] = gates.earlier_coherence_model(read("41_curves", system=system), shuffles)
+            else:
+                found[system] = gates.baseline(read("41_curves", system=system))
     if not found:
         raise Unavailable("no trained scorer has passed its gate")
     return found

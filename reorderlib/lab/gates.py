@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from reorderlib.errors import Unavailable
+from reorderlib.lab import measures
 
 LOWEST_TAU = 0.4  # seven pairs of sentences in ten are in order, as for a baseline
 COHERENCE_MODEL = 0.8
@@ -98,3 +99,12 @@ def coherence_model(curve: pd.DataFrame) -> str:
 def baseline(curve: pd.DataFrame) -> str:
     """Its `accuracy` shows that it has learned its own task."""
     return _accuracy(curve, "accuracy", "in its own domain", BASELINE)
+
+
+def earlier_coherence_model(curve: pd.DataFrame, shuffles: pd.DataFrame) -> str:
+    """The originals are strong on the `shuffles` of the talk's table, so a rebuild at chance cannot stand for one."""
+    facts, found = baseline(curve), measures.mean(shuffles)
+    if found.low <= 0.5:
+        level = f"{found.value:.2f} [{found.low:.2f}, {found.high:.2f}]"
+        raise Unavailable(f"our {shuffles.system.iloc[0]} has {level} on shuffled WSJ passages, and must beat chance")
+    return facts

@@ -77,17 +77,20 @@ def dots(ax: Axes, summary: pd.DataFrame, y: str, hue: str | None = None) -> Non
 
 
 def name_points(ax: Axes, x: Any, y: Any, names: Any) -> None:
-    """Write each point's name to its right, from the bottom up, raising a name that would cover an earlier one."""
-    ax.margins(x=0.2, y=0.1)
+    """Write each point's name beside it, from the bottom up, raising a name that would cover an earlier one."""
+    ax.margins(x=0.3, y=0.1)
     ax.autoscale_view()
     places = ax.transLimits.transform(np.column_stack([x, y]))  # as shares of the panel
     taken: list[tuple[float, float]] = []
     for (across, up), name in sorted(zip(map(tuple, places), names, strict=True), key=lambda point: point[0][1]):
-        height = max([up, *(other + 0.045 for left, other in taken if abs(left - across) < 0.18)])
-        taken.append((across, height))
-        line = {"arrowstyle": "-", "color": "0.7", "linewidth": 0.6, "relpos": (0, 0.5)}
+        blocked = any(0 < right - across < 0.18 and abs(level - up) < 0.03 for right, level in places)
+        side = -1 if blocked else 1  # to the left, if the name would cover a point on the right
+        middle = across + 0.12 * side
+        height = max([up, *(level + 0.045 for other, level in taken if abs(other - middle) < 0.18)])
+        taken.append((middle, height))
+        line = {"arrowstyle": "-", "color": "0.7", "linewidth": 0.6, "relpos": (float(blocked), 0.5)}
         look: dict[str, Any] = {"xycoords": "axes fraction", "va": "center", "fontsize": "small", "arrowprops": line}
-        ax.annotate(name, (across, up), (across + 0.03, height), **look)
+        ax.annotate(name, (across, up), (across + 0.03 * side, height), ha="right" if blocked else "left", **look)
 
 
 def chance(ax: Axes, level: Any, x: Any = None, *, label: str = "chance", vertical: bool = False) -> None:
