@@ -281,3 +281,17 @@ def test_a_comparison_needs_the_papers_head_and_both_sides_at_their_plateau(copy
     store(copy, _19_transfer=pd.concat(scoring(rng, x, system=MARKER, source=s, dataset=d) for s, d, x in cells))
     [row] = verdicts_of(copy, "19").values()
     assert (row["verdict"], row["ours"]) == ("reproduced", pytest.approx(0.9, abs=0.02))
+
+
+def test_a_points_name_covers_no_other_point_and_no_other_name():
+    figure, [ax] = plots.panels(size=(7.5, 4.6))
+    x, y = [0.4, 0.79, 0.82, 0.83, 0.86], [0.49, 0.64, 0.641, 0.645, 0.67]
+    ax.plot(x, y, "o")
+    plots.name_points(ax, x, y, ["untuned", "another corpus", "pairwise", "contrastive", "full"])
+    figure.canvas.draw()
+    boxes = [plt.Text.get_window_extent(name) for name in ax.texts]  # without the line to the point
+    assert not any(
+        box.contains(*point) for box in boxes for point in ax.transData.transform(list(zip(x, y, strict=True)))
+    )
+    assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
+    plt.close(figure)
