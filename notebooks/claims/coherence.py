@@ -15,7 +15,6 @@ from reorderlib.lab.papers import Paper, Talk
 talk = Talk("Jwalapuram et al. 2022", Path(__file__).parents[1] / "published.csv")
 DOWNSTREAM = ["summeval", "insted-wiki", "storycloze"]
 OBJECTIVES = ["pairwise", "contrastive", "full"]
-EARLIER_MODELS = ["LCD-G", "LCD-I", "LCD-L", "UNC"]
 
 # The margins. Each is under the smallest published difference that it serves.
 ACCURACY = 0.02
@@ -28,7 +27,7 @@ def competent(*systems: str) -> Callable[[Records], str]:
         if system in OBJECTIVES:
             return gates.coherence_model(read("40_curves", system=system))
         curve = read("41_curves", system=system)
-        if system in EARLIER_MODELS:
+        if system in gates.EARLIER_COHERENCE_MODELS:
             return gates.earlier_coherence_model(curve, read("41_tests", system=system, dataset="permuted wsj"))
         return gates.baseline(curve)
 
@@ -161,7 +160,7 @@ NEWS_LEAD = talk.value("coherence training", system="wsj, permuted", dataset=DOW
     "coherence training", system=list(OTHER_TRAINING.values()), dataset=DOWNSTREAM
 )
 TESTS = [
-    *map(poor_downstream, EARLIER_MODELS),
+    *map(poor_downstream, gates.EARLIER_COHERENCE_MODELS),
     *(
         beats(f"The full model beats UNC on {test}", "full", "UNC", [test])
         for test in ["permuted wsj", *DOWNSTREAM, "insted-cnn"]

@@ -309,9 +309,9 @@ def trained_scorers(read: Records) -> dict[str, str]:
     found = {}
     for system, shuffles in read("41_tests", dataset="permuted wsj").groupby("system"):
         with contextlib.suppress(Unavailable):
-            if set(shuffles.family) == {"encoder"}:
+            if system in set(read("40_curves").system):
                 found[system] = gates.coherence_model(read("40_curves", system=system))
-            elif set(shuffles.family) == {"earlier model"}:
+            elif system in gates.EARLIER_COHERENCE_MODELS:
                 found[system] = gates.earlier_coherence_model(read("41_curves", system=system), shuffles)
             else:
                 found[system] = gates.baseline(read("41_curves", system=system))

@@ -15,6 +15,7 @@ from reorderlib.lab import measures
 LOWEST_TAU = 0.4  # seven pairs of sentences in ten are in order, as for a baseline
 COHERENCE_MODEL = 0.8
 BASELINE = 0.7
+EARLIER_COHERENCE_MODELS = ["LCD-G", "LCD-I", "LCD-L", "UNC"]
 # The most that the last third of training may add, at a plateau.
 TAU_GAIN = 0.03
 BLEU_GAIN = 1.0
