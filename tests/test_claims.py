@@ -191,7 +191,7 @@ def test_an_earlier_coherence_model_must_pass_on_dev_and_beat_chance_on_the_talk
         return gates.earlier_coherence_model(curve, accuracy(n_right, 400).assign(system="UNC"))
 
     assert "0.75" in gate(0.75, 230)  # 0.575, with a standard error of 0.025
-    with pytest.raises(Unavailable, match=r"UNC has 0\.53 .* must beat chance"):
+    with pytest.raises(Unavailable, match=r"UNC has 0\.53 .* not above chance"):
         gate(0.75, 212)
     with pytest.raises(Unavailable, match=r"under 0\.7"):
         gate(0.65, 230)

@@ -221,7 +221,9 @@ def setup(read: Records, number: str) -> str:
     if number == "42":
         recipe = read.parameters("42")["recipe"]
         return f"{model}; then {recipe['steps'] * recipe['batch_size']:,} more for each setting"
-    return model + "; our rebuilds of LCD and UNC" * (number == "41")
+    if number == "41":
+        return f"{encoder}{head_start} for XLNet; {seen:,} passages; our rebuilds of LCD and UNC"
+    return model
 
 
 PAPER = Paper("coherence", {"40": TRAINING, "41": TESTS, "42": SWEEPS}, setup)

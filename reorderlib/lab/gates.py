@@ -106,6 +106,5 @@ def earlier_coherence_model(curve: pd.DataFrame, shuffles: pd.DataFrame) -> str:
     """The originals are strong on the `shuffles` of the talk's table, so a rebuild at chance cannot stand for one."""
     facts, found = baseline(curve), measures.mean(shuffles)
     if found.low <= 0.5:
-        level = f"{found.value:.2f} [{found.low:.2f}, {found.high:.2f}]"
-        raise Unavailable(f"our {shuffles.system.iloc[0]} has {level} on shuffled WSJ passages, and must beat chance")
+        raise Unavailable(f"our {shuffles.system.iloc[0]} has {found:.2f} on WSJ shuffles, not above chance")
     return facts
