@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from reorderlib import data, seeds
+from reorderlib import seeds
 from reorderlib.coherence.negatives import unseen
+from reorderlib.data.splits import passages
 from reorderlib.documents import Document, Documents, render
 
 
@@ -21,7 +22,7 @@ def choose(
     would learn from, so we leave out passages of over `most_words`. So we do those with a sentence of `tested`.
     """
     shortest, longest = lengths
-    found = [p for p in data.passages(documents, shortest, longest) if len(set(p.sentences)) > 1]
+    found = [p for p in passages(documents, shortest, longest) if len(set(p.sentences)) > 1]
     if most_words is not None:
         found = [p for p in found if len(render(p.sentences).split()) <= most_words]
     if not (found := unseen(found, tested)):
