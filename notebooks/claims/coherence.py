@@ -23,15 +23,8 @@ SEEDS = 0.014  # the spread of a difference between two runs, where the talk's s
 
 
 def competent(*systems: str) -> Callable[[Records], str]:
-    def gate(read: Records, system: str) -> str:
-        if system in OBJECTIVES:
-            return gates.coherence_model(read("40_curves", system=system))
-        curve = read("41_curves", system=system)
-        if system in gates.EARLIER_COHERENCE_MODELS:
-            return gates.earlier_coherence_model(curve, read("41_tests", system=system, dataset="permuted wsj"))
-        return gates.baseline(curve)
-
-    return lambda read: "; ".join(gate(read, system) for system in systems if system != "untuned encoder")
+    trained = [system for system in systems if system != "untuned encoder"]
+    return lambda read: "; ".join(gates.coherence_scorer(read, system) for system in trained)
 
 
 def theirs(system: str, tests: list[str]) -> float:

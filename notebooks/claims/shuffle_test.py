@@ -1,6 +1,5 @@
 """The claims of the talk on the shuffle test. Each is judged on the talk's own models, never on our additions."""
 
-import contextlib
 from collections.abc import Callable
 from pathlib import Path
 
@@ -305,16 +304,7 @@ DOWNSTREAM = ["summeval", "insted-wiki", "storycloze"]
 
 
 def trained_scorers(read: Records) -> dict[str, str]:
-    """Those of notebook 41's scorers that were trained on damaged texts and pass their gates, with what those found."""
-    found = {}
-    for system, shuffles in read("41_tests", dataset="permuted wsj").groupby("system"):
-        with contextlib.suppress(Unavailable):
-            if system in set(read("40_curves").system):
-                found[system] = gates.coherence_model(read("40_curves", system=system))
-            elif system in gates.EARLIER_COHERENCE_MODELS:
-                found[system] = gates.earlier_coherence_model(read("41_curves", system=system), shuffles)
-            else:
-                found[system] = gates.baseline(read("41_curves", system=system))
+    found = gates.trained_scorers(read)
     if not found:
         raise Unavailable("no trained scorer has passed its gate")
     return found
