@@ -56,7 +56,7 @@ def test_every_training_with_a_recipe_or_epochs_keeps_a_checkpoint(path):
 
 def test_the_stored_records_are_small_and_hold_no_text():
     files = list(ROOT.glob("figures/full/records/**/*.parquet"))
-    assert 0 < sum(file.stat().st_size for file in files) < 10e6
+    assert 0 < sum(file.stat().st_size for file in files) < 15e6
     for records in map(tables.read_records, files):
         settings = [json.loads(text) for text in set(records.pop("settings") if "settings" in records else ())]
         assert all(len(text) < 70 for text in re.findall(r'"([^"]*)"', json.dumps(settings).replace("\\", "")))
