@@ -31,6 +31,22 @@ def test_a_condition_is_computed_once_for_its_settings_and_stores_no_text(worksp
     assert not any(word in stored for word in ("secret", "private"))
 
 
+def test_a_condition_with_several_tables_is_computed_once_and_again_if_one_is_lost(workspace):
+    calls = []
+
+    def compute():
+        calls.append(None)
+        return {"curve": pd.DataFrame({"tau": [0.5]}), "tests": pd.DataFrame({"call": [len(calls)]})}
+
+    def run(reuse=True):
+        found = lab.Notebook("18", {"profile": "quick"}).condition_tables(["HAN"], {"seed": 0}, compute, reuse=reuse)
+        return found["curve"].tau[0], found["tests"].call[0]
+
+    assert [run(), run(), run(reuse=False)] == [(0.5, 1), (0.5, 1), (0.5, 2)]
+    (workspace / "figures/quick/records/conditions/18_HAN_tests.parquet").unlink()
+    assert run() == (0.5, 3)
+
+
 def test_sentences_stand_in_a_conditions_settings_as_a_checksum_of_words_and_annotation():
     variants = [{}, {"tags": ["DT", "NN"]}, {"noun_phrases": [(0, 2)]}, {"heads": [1, -1]}]
     sentences = [data.Tagged(["A", "secret"], **fields) for fields in variants] + [data.Tagged(["A", "riddle"])]

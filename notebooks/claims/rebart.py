@@ -382,17 +382,15 @@ def setup(read: Records, number: str) -> str:
         training = " and ".join(f"{count:,} documents of {corpus}" for corpus, count in seen.items())
         return f"{instead(used['backbone'], 'bart-large')}{adapted}; trained on {training}"
     used = read.parameters("18" if number == "19" else number)
-    recipe = used["recipe"]
-    budget = (
-        f"{recipe['epochs']} x the corpus"
-        if recipe.get("epochs")
-        else f"{recipe['steps'] * recipe['batch_size']:,} documents"
-    )
+    records = {"16": "16_formats", "17": "17_ablations"}.get(number, "18_systems")
+    seen = read(records).query("seen > 0" if number in ("16", "17") else "system.str.contains(r'head [(]')").seen
+    budget = " to ".join(f"{count:,.0f}" for count in sorted({seen.min(), seen.max()})) + " documents"
+    adapted = ", with a low-rank adapter" * bool(used["settings"].get("adapter_rank"))
     if number == "16":
-        return f"{' and '.join(Path(name).name for name in used['backbones'])}, each trained on {budget}"
+        return f"{' and '.join(Path(name).name for name in used['backbones'])}{adapted}, each trained on {budget}"
     ours = "our pointer head on " * (used["settings"].get("head") == "pointer")
     opponents = "; our rebuilds of the opponents" * (number == "18")
-    return f"{ours}{instead(used['backbone'], 'bart-large')}; trained on {budget}{opponents}"
+    return f"{ours}{instead(used['backbone'], 'bart-large')}{adapted}; trained on {budget}{opponents}"
 
 
 PAPER = Paper("Re-BART", ANALYSES | COMPARISONS, setup)

@@ -22,8 +22,12 @@
 "11": {n_documents: 500, reuse: true}
 "12": {n_documents: 500, reuse: true}
 "15": {heads: [marker], n_documents: 200, reuse: true}
-# The sizes of these runs are the parameters below `stored` in each notebook.
-"16": {stored: false}
+# Where these give no sizes, they are the parameters below `stored` in each notebook.
+"16":
+  <<: &on_stories {stored: false, settings: {adapter_rank: 16}, n_dev: 500, n_test: 1000, reuse: true}
+  learning_rates: [6e-4, 1e-3]
+  recipe: {steps: 2000, batch_size: 8, evaluations: 6}
+  backbone_recipes: {google-t5/t5-small: {steps: 3000}}
 "17": {stored: false}
 "18": {stored: false}
 "19": {stored: false}

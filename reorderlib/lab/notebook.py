@@ -215,6 +215,23 @@ class Notebook:
                 conditions.write(file, described, records)
         return records
 
+    def condition_tables(
+        self,
+        label: Sequence[str],
+        settings: Mapping[str, Any],
+        compute: Callable[[], Mapping[str, pd.DataFrame]],
+        names: Sequence[str] = ("curve", "tests"),
+        *,
+        reuse: bool,
+    ) -> dict[str, pd.DataFrame]:
+        """A condition that leaves several tables. `compute` returns them by their `names`, and runs once at most."""
+        computed = functools.cache(compute)
+
+        def table(name: str) -> pd.DataFrame:
+            return self.condition([*label, name], settings, lambda: computed()[name], reuse=reuse)
+
+        return {name: table(name) for name in names}
+
     def _earlier(self, path: Path, number: str, profile: str) -> Path:
         storage.recover(path.parent)
         if not path.exists():
