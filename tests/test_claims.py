@@ -197,6 +197,18 @@ def test_an_earlier_coherence_model_must_pass_on_dev_and_beat_chance_on_the_talk
         gate(0.65, 230)
 
 
+def test_records_are_parsed_once_and_are_always_those_of_the_file(tmp_path, monkeypatch):
+    file, parsed, parse = tmp_path / "figures/full/records/10_curves.parquet", [], tables.read_records
+    monkeypatch.setattr(tables, "read_records", lambda file: parsed.append(file) or parse(file))
+    tables.write_records(pd.DataFrame({"tau": [0.25]}), file)
+    read = claims.Records(tmp_path, "full")
+    rows = read("10_curves")
+    rows.loc[0, "tau"] = 1.0  # what one claim does to its rows must not reach the next
+    assert read("10_curves").tau.tolist() == [0.25] and parsed == [file]
+    tables.write_records(pd.DataFrame({"tau": [0.75]}), file)
+    assert read("10_curves").tau.tolist() == [0.75]
+
+
 def test_each_trained_scorer_meets_the_gate_of_its_kind(tmp_path):
     n_right = {"full": 300, "pairwise": 300, "LCD-G": 300, "UNC": 200, "pairwise: abc, intruded": 200, "gpt2": 300}
     records = {

@@ -65,11 +65,18 @@ class Records:
 
     def __init__(self, root: Path, profile: str) -> None:
         self.root, self.profile = root, profile
+        self._parsed: dict[bytes, pd.DataFrame] = {}
+
+    def _rows(self, file: Path) -> pd.DataFrame:
+        """Many claims ask for the same file, so it is parsed again only if it has changed."""
+        if (content := file.read_bytes()) not in self._parsed:
+            self._parsed[content] = tables.read_records(file)
+        return self._parsed[content].copy()
 
     def __call__(self, name: str, **wanted: Any) -> pd.DataFrame:
         if not (file := workspace.records(self.root, self.profile, name)).exists():
             raise Unavailable(f"notebook {name[:2]} has no records {name[3:]!r} of a {self.profile} run")
-        rows, chosen = tables.read_records(file), ""
+        rows, chosen = self._rows(file), ""
         for column, values in wanted.items():
             for value in (values := values if isinstance(values, list) else [values]):
                 if column not in rows or not (rows[column] == value).any():

@@ -108,7 +108,7 @@ def _own_estimate(claim: Claim, read: Records, alpha: float) -> dict[str, Any]:
 
 def ledger(root: Path, profile: str, notebook: str | None = None) -> pd.DataFrame:
     """The rows of `claims.csv`, or those of one notebook. A profile that is not judged adds its own values."""
-    read, parts = Records(root, judged_profile(profile)), []
+    read, read_own, parts = Records(root, judged_profile(profile)), Records(root, profile), []
     for paper in load(root):
         if not (chosen := {number: listed for number, listed in paper.claims.items() if notebook in (None, number)}):
             continue
@@ -116,7 +116,7 @@ def ledger(root: Path, profile: str, notebook: str | None = None) -> pd.DataFram
         rows = claims.ledger(paper.name, chosen, setups, read, paper.alpha)
         if profile != read.profile:
             listed = [claim for listed in chosen.values() for claim in listed]
-            own = [_own_estimate(claim, Records(root, profile), paper.alpha) for claim in listed]
+            own = [_own_estimate(claim, read_own, paper.alpha) for claim in listed]
             table = pd.DataFrame(own, columns=["ours", "low", "high", "n"], dtype=float).astype({"n": "Int64"})
             rows = rows.join(table.add_suffix(f" ({profile})"))
         parts.append(rows)
