@@ -4,6 +4,7 @@ import contextlib
 import math
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -375,22 +376,49 @@ def instead(ours: str, theirs: str) -> str:
     return Path(ours).name + f", not {theirs}" * (Path(ours).name != theirs)
 
 
-def setup(read: Records, number: str) -> str:
-    if number in ANALYSES:
-        used, seen = read.parameters("10"), read("10_curves", system=MARKER).groupby("dataset").examples.max()
-        adapted = ", with a low-rank adapter" * bool(used.get("settings", {}).get("marker", {}).get("adapter_rank"))
-        training = " and ".join(f"{count:,} documents of {corpus}" for corpus, count in seen.items())
-        return f"{instead(used['backbone'], 'bart-large')}{adapted}; trained on {training}"
-    used = read.parameters("18" if number == "19" else number)
-    records = {"16": "16_formats", "17": "17_ablations"}.get(number, "18_systems")
-    seen = read(records).query("seen > 0" if number in ("16", "17") else "system.str.contains(r'head [(]')").seen
-    budget = " to ".join(f"{count:,.0f}" for count in sorted({seen.min(), seen.max()})) + " documents"
-    adapted = ", with a low-rank adapter" * bool(used["settings"].get("adapter_rank"))
-    if number == "16":
-        return f"{' and '.join(Path(name).name for name in used['backbones'])}{adapted}, each trained on {budget}"
-    ours = "our pointer head on " * (used["settings"].get("head") == "pointer")
-    opponents = "; our rebuilds of the opponents" * (number == "18")
-    return f"{ours}{instead(used['backbone'], 'bart-large')}{adapted}; trained on {budget}{opponents}"
+def adapter(settings: dict[str, Any]) -> str:
+    return ", with a low-rank adapter" if settings.get("adapter_rank") else ""
 
 
-PAPER = Paper("Re-BART", ANALYSES | COMPARISONS, setup)
+def budget(rows: pd.DataFrame) -> str:
+    """How many documents the trained models of these records saw: one count, or the least and the most."""
+    seen = rows.seen[rows.seen > 0]
+    return " to ".join(f"{count:,.0f}" for count in sorted({seen.min(), seen.max()})) + " documents"
+
+
+def model_in_words(used: dict[str, Any]) -> str:
+    head = "our pointer head on " if used["settings"].get("head") == "pointer" else ""
+    return head + instead(used["backbone"], "bart-large") + adapter(used["settings"])
+
+
+def analyses_setup(read: Records) -> str:
+    used, seen = read.parameters("10"), read("10_curves", system=MARKER).groupby("dataset").examples.max()
+    model = instead(used["backbone"], "bart-large") + adapter(used.get("settings", {}).get("marker", {}))
+    training = " and ".join(f"{count:,} documents of {corpus}" for corpus, count in seen.items())
+    return f"{model}; trained on {training}"
+
+
+def formats_setup(read: Records) -> str:
+    used = read.parameters("16")
+    backbones = " and ".join(Path(name).name for name in used["backbones"])
+    return f"{backbones}{adapter(used['settings'])}, each trained on {budget(read('16_formats'))}"
+
+
+def ablations_setup(read: Records) -> str:
+    return f"{model_in_words(read.parameters('17'))}; trained on {budget(read('17_ablations'))}"
+
+
+def corpora_setup(read: Records) -> str:
+    rows = read("18_systems")
+    ours = rows[rows.system.isin([MARKER, "pointer head (ours)"])]
+    return f"{model_in_words(read.parameters('18'))}; trained on {budget(ours)}"
+
+
+def contest_setup(read: Records) -> str:
+    return f"{corpora_setup(read)}; our rebuilds of the opponents"
+
+
+SETUPS = {"16": formats_setup, "17": ablations_setup, "18": contest_setup, "19": corpora_setup}
+SETUPS |= dict.fromkeys(ANALYSES, analyses_setup)
+
+PAPER = Paper("Re-BART", ANALYSES | COMPARISONS, lambda read, number: SETUPS[number](read))
