@@ -24,7 +24,7 @@
 "15": {heads: [marker], n_documents: 200, reuse: true}
 # Where these give no sizes, they are the parameters below `stored` in each notebook.
 "16":
-  <<: &on_stories {stored: false, settings: {adapter_rank: 16}, n_dev: 500, n_test: 1000, reuse: true}
+  <<: &on_stories {stored: false, settings: {adapter_rank: 16}, n_dev: 500, n_test: 1000, more_seeds: [1], reuse: true}
   learning_rates: [6e-4, 1e-3]
   recipe: {steps: 2000, batch_size: 8, evaluations: 6}
   backbone_recipes: {google-t5/t5-small: {steps: 3000}}
