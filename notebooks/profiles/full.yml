@@ -28,7 +28,9 @@
   learning_rates: [6e-4, 1e-3]
   recipe: {steps: 2000, batch_size: 8, evaluations: 6}
   backbone_recipes: {google-t5/t5-small: {steps: 3000}}
-"17": {stored: false}
+"17":
+  <<: *on_stories
+  recipe: {steps: 2000, batch_size: 8, learning_rate: 6e-4, evaluations: 6}
 "18": {stored: false}
 "19": {stored: false}
 "20": {stored: false, reuse: true}
