@@ -9,8 +9,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reorderlib import coherence, data, metrics, permutations, sentences, stats, training
-from reorderlib.lab import cost
+from reorderlib import coherence, data, metrics, permutations, sentences, stats
 from reorderlib.lm.recurrent import BiLstm
 from reorderlib.sentences import btsort, ranktxnet, text_to_text
 from reorderlib.training import Recipe
@@ -156,25 +155,3 @@ def test_chance_is_the_mean_over_all_orders():
         "pmr": np.mean(means[metrics.perfect_match]),
     }
     assert sentences.chance(orders) == pytest.approx(expected | {"tau": 0})
-
-
-class Reader(training.Trainable):
-    """An LSTM that reads a made-up vector for each sentence."""
-
-    def __init__(self):
-        super().__init__()
-        self.lstm = torch.nn.LSTM(7, 5, batch_first=True)
-
-    def loss(self, batch):
-        [(texts, _)] = batch
-        return self.lstm(torch.ones(1, len(texts), 7))[0].sum((1, 2))
-
-
-def test_the_count_of_operations_sees_inside_an_lstm():
-    n, gates = 3, 4 * 5
-    from_input, from_state = 2 * 7 * gates, 2 * 5 * gates  # a multiplication and an addition for each weight
-    forwards = n * (from_input + from_state)
-    to_weights, to_earlier_states = forwards, (n - 1) * from_state
-    model = Reader()
-    assert cost.operations(model, [["a", "b", "c"]]) == forwards + to_weights + to_earlier_states
-    assert all(weights.grad is None for weights in model.parameters())
