@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from reorderlib.metrics import PER_SENTENCE
 
 RESAMPLES = 2000
+SHARES = ("accuracy", "pmr", "correct")  # the metrics that count successes, besides any column of booleans
 
 
 class Estimate(NamedTuple):
@@ -148,11 +149,18 @@ def share(wins: ArrayLike, trials: ArrayLike, alpha: float = 0.05) -> Estimate:
     return Estimate(float(value), float(low), float(high), len(wins))
 
 
+def _all_or_nothing(values: pd.Series, weights: pd.Series | None, groups: pd.Series | None) -> Estimate:
+    """A share of exactly 0 or 1. Every resample would agree on it, however few the documents."""
+    trials = pd.Series(1 if weights is None else weights, values.index).to_numpy()
+    unit = np.arange(len(values)) if groups is None else pd.factorize(groups)[0]
+    return share(np.bincount(unit, values.to_numpy(float) * trials), np.bincount(unit, trials))
+
+
 def summarize(records: pd.DataFrame, metrics: Sequence[str], by: Sequence[str] = (), *, seed: int = 0) -> pd.DataFrame:
     """A row per group and metric, with `value, low, high, n`.
 
     Rows with one `id` are resampled together. Where the records have `n_sentences`, accuracy
-    and LCS are averaged over sentences, as the sentence-ordering papers do.
+    and LCS are averaged over sentences, as the sentence-ordering papers do. A share of 0 or 1 gets Wilson's interval.
     """
     metrics, by = ([names] if isinstance(names, str) and names else names for names in (metrics, by))
     rows = []
@@ -160,5 +168,8 @@ def summarize(records: pd.DataFrame, metrics: Sequence[str], by: Sequence[str] =
         for metric in metrics:
             weights = group.get("n_sentences") if metric in PER_SENTENCE else None
             estimate = bootstrap(group[metric], weights=weights, groups=group.get("id"), seed=seed)
+            is_share = metric in SHARES or pd.api.types.is_bool_dtype(group[metric])
+            if is_share and estimate.value in (0, 1):
+                estimate = _all_or_nothing(group[metric], weights, group.get("id"))
             rows.append((*key, metric, *estimate))
     return pd.DataFrame(rows, columns=[*by, "metric", *Estimate._fields])

@@ -107,6 +107,20 @@ def test_accuracy_is_averaged_over_sentences_and_tau_over_documents():
     assert stats.summarize(records, ["accuracy", "tau"]).value.tolist() == [0.2, 0.5]
 
 
+@pytest.mark.parametrize("metric, outcome", [("pmr", 0.0), ("accuracy", 1.0), ("correct", 1), ("invalid", False)])
+def test_a_share_of_all_or_nothing_has_wilsons_interval_over_documents(metric, outcome):
+    records = pd.DataFrame({"id": np.repeat(range(15), 3), "n_sentences": 5, metric: outcome})
+    [found] = stats.summarize(records, [metric]).itertuples()
+    width = 1.96**2 / (15 + 1.96**2)  # Wilson's formula, for no successes in 15
+    expected = (1, 1 - width, 1, 15) if outcome else (0, 0, width, 15)
+    assert (found.value, found.low, found.high, found.n) == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_mean_of_zero_is_not_taken_for_a_share():
+    [found] = stats.summarize(pd.DataFrame({"tau": [-1.0, 1.0] * 10}), ["tau"]).itertuples()
+    assert found.low < 0 == found.value < found.high
+
+
 def test_the_core_loads_no_torch():
     code = "import sys, reorderlib as r; r.stats, r.data.load('sample'), r.shuffle; assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
