@@ -68,10 +68,8 @@ def bootstrap_statistic(statistic: Callable[[np.ndarray], float], rows: ArrayLik
     return Estimate(float(statistic(rows)), float(low), float(high), len(rows))
 
 
-def bootstrap(
-    values: ArrayLike, *, weights: ArrayLike | None = None, groups: ArrayLike | None = None, seed: int = 0
-) -> Estimate:
-    """The (weighted) mean. Values that share a label in `groups` are resampled together."""
+def _unit_sums(values: ArrayLike, weights: ArrayLike | None, groups: ArrayLike | None) -> np.ndarray:
+    """A row for each independent unit: the weighted sum of its values, and the sum of its weights."""
     values, weights, groups = _in_step(values, weights, groups)
     values = np.asarray(values, dtype=float)
     weights = np.ones_like(values) if weights is None else np.asarray(weights, dtype=float)
@@ -80,7 +78,14 @@ def bootstrap(
         raise ValueError(f"values, weights and groups differ in shape: {values.shape}, {weights.shape}, {unit.shape}")
     if not np.isfinite(values).all():
         raise ValueError("the values hold NaN or infinity; decide what those rows mean before averaging")
-    sums = np.stack([np.bincount(unit, values * weights), np.bincount(unit, weights)], axis=1)
+    return np.stack([np.bincount(unit, values * weights), np.bincount(unit, weights)], axis=1)
+
+
+def bootstrap(
+    values: ArrayLike, *, weights: ArrayLike | None = None, groups: ArrayLike | None = None, seed: int = 0
+) -> Estimate:
+    """The (weighted) mean. Values that share a label in `groups` are resampled together."""
+    sums = _unit_sums(values, weights, groups)
     return bootstrap_statistic(lambda rows: rows[:, 0].sum() / rows[:, 1].sum(), sums, seed=seed)
 
 
@@ -149,13 +154,6 @@ def share(wins: ArrayLike, trials: ArrayLike, alpha: float = 0.05) -> Estimate:
     return Estimate(float(value), float(low), float(high), len(wins))
 
 
-def _all_or_nothing(values: pd.Series, weights: pd.Series | None, groups: pd.Series | None) -> Estimate:
-    """A share of exactly 0 or 1. Every resample would agree on it, however few the documents."""
-    trials = pd.Series(1 if weights is None else weights, values.index).to_numpy()
-    unit = np.arange(len(values)) if groups is None else pd.factorize(groups)[0]
-    return share(np.bincount(unit, values.to_numpy(float) * trials), np.bincount(unit, trials))
-
-
 def summarize(records: pd.DataFrame, metrics: Sequence[str], by: Sequence[str] = (), *, seed: int = 0) -> pd.DataFrame:
     """A row per group and metric, with `value, low, high, n`.
 
@@ -169,7 +167,8 @@ def summarize(records: pd.DataFrame, metrics: Sequence[str], by: Sequence[str] =
             weights = group.get("n_sentences") if metric in PER_SENTENCE else None
             estimate = bootstrap(group[metric], weights=weights, groups=group.get("id"), seed=seed)
             is_share = metric in SHARES or pd.api.types.is_bool_dtype(group[metric])
-            if is_share and estimate.value in (0, 1):
-                estimate = _all_or_nothing(group[metric], weights, group.get("id"))
+            if is_share and estimate.value in (0, 1):  # every resample would agree on it, however few the documents
+                wins, trials = _unit_sums(group[metric], weights, group.get("id")).T
+                estimate = share(wins, trials)
             rows.append((*key, metric, *estimate))
     return pd.DataFrame(rows, columns=[*by, "metric", *Estimate._fields])
