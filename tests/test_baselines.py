@@ -9,7 +9,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reorderlib import coherence, data, metrics, permutations, sentences, stats
+from reorderlib import coherence, data, metrics, permutations, sentences, stats, training
+from reorderlib.lab import cost
 from reorderlib.lm.recurrent import BiLstm
 from reorderlib.sentences import btsort, ranktxnet, text_to_text
 from reorderlib.training import Recipe
@@ -37,6 +38,17 @@ def test_input_order_breaks_no_tie():
     model.scorer.head.weight.data.zero_()
     inputs = [list(order) for order in itertools.permutations(STORY)]
     assert len({tuple(map(text.__getitem__, order)) for text, order in zip(inputs, model(inputs), strict=True)}) == 1
+
+
+def test_a_pair_of_segments_is_read_in_bert_s_format():
+    model = sentences.BTSort("tiny:bert", segments=True)
+    scorer, pairs = model.scorer, list(itertools.permutations(STORY, 2))
+    for pair, found in zip(pairs, model._precedes(pairs), strict=True):
+        first, second = (scorer.tokens([[sentence]])[0] for sentence in pair)
+        ids = torch.tensor([first + second[1:]])  # [CLS] first [SEP] second [SEP]
+        segments = torch.tensor([[0] * len(first) + [1] * (len(second) - 1)])
+        states = scorer.encoder(input_ids=ids, token_type_ids=segments).last_hidden_state
+        assert found.item() == pytest.approx(scorer.head(states[0, 0]).item(), abs=1e-5)
 
 
 def test_the_rerun_s_logits_become_orders(tmp_path, monkeypatch):
@@ -155,3 +167,25 @@ def test_chance_is_the_mean_over_all_orders():
         "pmr": np.mean(means[metrics.perfect_match]),
     }
     assert sentences.chance(orders) == pytest.approx(expected | {"tau": 0})
+
+
+class Reader(training.Trainable):
+    """An LSTM that reads a made-up vector for each sentence."""
+
+    def __init__(self):
+        super().__init__()
+        self.lstm = torch.nn.LSTM(7, 5, batch_first=True)
+
+    def loss(self, batch):
+        [(texts, _)] = batch
+        return self.lstm(torch.ones(1, len(texts), 7))[0].sum((1, 2))
+
+
+def test_the_count_of_operations_sees_inside_an_lstm():
+    n, gates = 3, 4 * 5
+    from_input, from_state = 2 * 7 * gates, 2 * 5 * gates  # a multiplication and an addition for each weight
+    forwards = n * (from_input + from_state)
+    to_weights, to_earlier_states = forwards, (n - 1) * from_state
+    model = Reader()
+    assert cost.operations(model, [["a", "b", "c"]]) == forwards + to_weights + to_earlier_states
+    assert all(weights.grad is None for weights in model.parameters())

@@ -125,6 +125,7 @@ def test_a_write_in_progress_is_not_taken_for_litter(tmp_path):
         (coherence.UNC, {"size": 8}, {"encoder": "tiny:roberta"}),
         (sentences.HAN, {"size": 8}, {"dropout": 0.5}),
         (sentences.BTSort, {}, {"n_pairs": 2}),
+        (sentences.BTSort, {}, {"segments": True}),
         (sentences.RankTxNet, {}, {"max_sentence_tokens": 9}),
     ],
 )

@@ -302,8 +302,13 @@ def ablation(text: str, variant: str) -> Claim:
 
 
 def beats(opponent: str, corpora: list[str]) -> Claim:
+    def as_run(read: Records) -> list[str]:
+        """A corpus counts with its own test split or with the standard one."""
+        names = {name.removesuffix("-standard"): name for name in read("18_systems").dataset}
+        return [names.get(name, name) for name in corpora]
+
     def measure(read: Records) -> Effect:
-        sides = (read("18_systems", system=system, dataset=corpora) for system in (MARKER, opponent))
+        sides = (read("18_systems", system=system, dataset=as_run(read)) for system in (MARKER, opponent))
         return measures.gap(*sides, "tau", by_dataset=True)
 
     return Claim(
@@ -312,7 +317,7 @@ def beats(opponent: str, corpora: list[str]) -> Claim:
         f"difference in tau on {' and '.join(corpora)}",
         measure,
         margin=TAU,
-        gate=lambda read: gates.orderer(read("18_curves", system=[MARKER, opponent], dataset=corpora)),
+        gate=lambda read: gates.orderer(read("18_curves", system=[MARKER, opponent], dataset=as_run(read))),
         figure="corpora",
     )
 

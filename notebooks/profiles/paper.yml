@@ -55,7 +55,10 @@
   baseline_recipes:  # our choice
     B-TSort: {steps: 5000, batch_size: 16, learning_rate: 2e-5, evaluations: 10}
     RankTxNet: {steps: 5000, batch_size: 16, learning_rate: 2e-5, evaluations: 10}
+    BERSON: {steps: 5000, batch_size: 16, learning_rate: 2e-5, evaluations: 10}
     HAN: {steps: 20000, batch_size: 32, learning_rate: 1e-3, evaluations: 10}
+    FUDecoder: {steps: 20000, batch_size: 32, learning_rate: 1e-3, evaluations: 10}
+  baseline_settings: {B-TSort: {segments: true}}
   precision: float32
 "19": {stored: false, n_test: null, precision: float32}
 "20":

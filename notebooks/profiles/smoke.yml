@@ -39,7 +39,11 @@
   recipe: *brief
   encoder: "tiny:bert"
   baselines_on: [sample]
-  baseline_recipes: {B-TSort: *brief, RankTxNet: *brief, HAN: *brief}
+  baseline_recipes: {HAN: *brief, FUDecoder: *brief, RankTxNet: *brief, B-TSort: *brief, BERSON: *brief}
+  small_backbone: "tiny:bart"
+  small_recipe: *brief
+  n_dev: 2
+  n_test: 6
   precision: float32
 "19": {stored: false, precision: float32}
 "20":

@@ -14,6 +14,7 @@ from torch.nn import functional as F
 from reorderlib import devices
 from reorderlib.lm.encoder import EncoderScorer
 from reorderlib.sentences.pair_decoder import Encoded, PairDecoder, PairOrderer, pair_mask
+from reorderlib.sentences.pair_reading import read_pairs
 from reorderlib.training import Batch
 
 PAIRS_A_PASS = 64  # n sentences make n (n - 1) pairs, too many for one pass of the encoder
@@ -69,14 +70,7 @@ class BERSON(PairOrderer):
 
     def _read(self, pairs: list[tuple[list[int], list[int]]]) -> PairVectors:
         """Encode pairs of tokenised sentences as two-segment inputs, and pool each segment by word attention."""
-        encoder, start, on = self.scorer.encoder, len(self.scorer.opening), devices.device()
-        ids, real = devices.pad([a + b[start:] for a, b in pairs], self.scorer.tokenizer.pad_token_id or 0, on)
-        places = torch.arange(ids.shape[1], device=on)
-        in_second = real & (places >= torch.tensor([[len(a)] for a, _ in pairs], device=on))
-        in_first = real & ~in_second & (places >= start)
-        has_segments = getattr(encoder.config, "type_vocab_size", 0) > 1  # BERT does, and RoBERTa does not
-        segments = {"token_type_ids": in_second.long()} if has_segments else {}
-        states = encoder(input_ids=ids, attention_mask=real.long(), **segments).last_hidden_state.float()
+        states, real, in_first, in_second = read_pairs(self.scorer, pairs)
         scores = self.word_attention(states)[:, :, 0].float()
         first, second = (
             (self.dropout(attend(scores, part))[:, :, None] * states).sum(1) for part in (in_first, in_second)

@@ -16,6 +16,7 @@ from reorderlib import devices
 from reorderlib.data.abstracts import rerun_logits
 from reorderlib.documents import Documents, as_documents, sentence_lists
 from reorderlib.lm.encoder import TOKEN_BUDGET, EncoderScorer
+from reorderlib.sentences.pair_reading import read_pairs
 from reorderlib.sentences.trainable import TrainableOrderer
 from reorderlib.training import Batch
 
@@ -50,7 +51,11 @@ def btsort_rerun(documents: Documents) -> list[list[int]]:
 
 
 class BTSort(TrainableOrderer):
-    """An orderer on any Hugging Face encoder. A training step draws `n_pairs` pairs from each document."""
+    """An orderer on any Hugging Face encoder. A training step draws `n_pairs` pairs from each document.
+
+    With `segments`, a pair is read as in the paper: as two segments, judged by the classification token.
+    That suits an encoder that was pretrained on such pairs. Otherwise it is one text, pooled by the mean.
+    """
 
     def __init__(
         self,
@@ -60,12 +65,17 @@ class BTSort(TrainableOrderer):
         max_sentence_tokens: int = 40,
         seed: int = 0,
         adapter_rank: int | None = None,
+        segments: bool = False,
     ) -> None:
         super().__init__()
+        pooling = "cls" if segments else "mean"
         self.scorer = EncoderScorer(
-            encoder, max_sentence_tokens=max_sentence_tokens, seed=seed, adapter_rank=adapter_rank
+            encoder, pooling=pooling, max_sentence_tokens=max_sentence_tokens, seed=seed, adapter_rank=adapter_rank
         )
         self.n_pairs, self.settings = n_pairs, {"n_pairs": n_pairs}
+        self.segments = segments
+        if segments:  # a checkpoint knows its model by the settings, and earlier ones had no such key
+            self.settings["segments"] = True
 
     def lengths(self, documents: list[list[str]]) -> list[int]:
         rows = self.scorer.tokens(documents, notice=True)
@@ -73,6 +83,9 @@ class BTSort(TrainableOrderer):
 
     def _precedes(self, pairs: list[tuple[str, str]]) -> torch.Tensor:
         first, second = (self.scorer.tokens([[pair[side]] for pair in pairs]) for side in (0, 1))
+        if self.segments:
+            reading = read_pairs(self.scorer, list(zip(first, second, strict=True)))
+            return self.scorer.score(self.scorer.pool(reading.states, reading.real))
         rows = [a + b[len(self.scorer.opening) :] for a, b in zip(first, second, strict=True)]
         return self.scorer.score(self.scorer.represent(rows))
 
