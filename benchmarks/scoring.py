@@ -115,6 +115,11 @@ def few_passes(name: str, sentences: list[str], n_tokens: int, passes: int) -> N
     print(f"masked, {passes} passes over one text of {len(scored)} tokens, {name}")
     print(f"  ours: {ours:.1f} s; estimates {scored.log_probability.mean():.3f}")
     print(f"  plain loop: {theirs:.1f} s; we are {theirs / ours:.1f}x as fast; the exact score is {exact:.3f}")
+    rough_scorer = lm.MaskedScorer(name, passes=passes, precision="auto")
+    rough_scorer([["Warm up."]])
+    rough, seconds = timed(rough_scorer.token_scores, [document])
+    estimate = rough.log_probability.mean()
+    print(f'  precision="auto": {seconds:.1f} s; {theirs / seconds:.1f}x the loop; estimates {estimate:.3f}')
 
 
 def peak_memory(name: str, seconds: float) -> None:

@@ -158,7 +158,8 @@ def summarize(records: pd.DataFrame, metrics: Sequence[str], by: Sequence[str] =
     """A row per group and metric, with `value, low, high, n`.
 
     Rows with one `id` are resampled together. Where the records have `n_sentences`, accuracy
-    and LCS are averaged over sentences, as the sentence-ordering papers do. A share of 0 or 1 gets Wilson's interval.
+    and LCS are averaged over sentences, as the sentence-ordering papers do.
+    A share of 0 or 1, and a tau of -1 or 1, get Wilson's interval.
     """
     metrics, by = ([names] if isinstance(names, str) and names else names for names in (metrics, by))
     rows = []
@@ -170,5 +171,9 @@ def summarize(records: pd.DataFrame, metrics: Sequence[str], by: Sequence[str] =
             if is_share and estimate.value in (0, 1):  # every resample would agree on it, however few the documents
                 wins, trials = _unit_sums(group[metric], weights, group.get("id")).T
                 estimate = share(wins, trials)
+            elif metric == "tau" and abs(estimate.value) == 1:  # tau is twice the share of pairs in order, minus 1
+                wins, trials = _unit_sums((group.tau + 1) / 2, None, group.get("id")).T
+                in_order = share(wins, trials)
+                estimate = estimate._replace(low=2 * in_order.low - 1, high=2 * in_order.high - 1)
             rows.append((*key, metric, *estimate))
     return pd.DataFrame(rows, columns=[*by, "metric", *Estimate._fields])

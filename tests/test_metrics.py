@@ -116,6 +116,14 @@ def test_a_share_of_all_or_nothing_has_wilsons_interval_over_documents(metric, o
     assert (found.value, found.low, found.high, found.n) == pytest.approx(expected, abs=1e-4)
 
 
+@pytest.mark.parametrize("pmr", [0.0, 1.0])
+def test_a_tau_at_its_limit_is_as_unsure_as_the_perfect_matches_behind_it(pmr):
+    two_sentences_each = pd.DataFrame({"pmr": [pmr] * 4, "tau": 2 * pmr - 1})
+    matches, tau = stats.summarize(two_sentences_each, ["pmr", "tau"])[["value", "low", "high"]].to_numpy()
+    assert tau == pytest.approx(2 * matches - 1)
+    assert tau[1] < tau[2]
+
+
 def test_a_mean_of_zero_is_not_taken_for_a_share():
     [found] = stats.summarize(pd.DataFrame({"tau": [-1.0, 1.0] * 10}), ["tau"]).itertuples()
     assert found.low < 0 == found.value < found.high
