@@ -56,7 +56,8 @@ def on_competent(
 
     def gated(read: Records) -> str:
         rows = rows_of(read)
-        return "; ".join(passing(read, rows, gate).values()) or gate(read, max(rows.dataset))  # which says why not
+        facts = [fact for found in passing(read, rows, gate).values() for fact in found.split("; ")]
+        return "; ".join(dict.fromkeys(facts)) or gate(read, max(rows.dataset))  # which says why not
 
     return {"measure": measured, "gate": gated}
 
@@ -420,7 +421,9 @@ def corpora_setup(read: Records) -> str:
 
 
 def contest_setup(read: Records) -> str:
-    return f"{corpora_setup(read)}; our rebuilds of the opponents"
+    used = read.parameters("18")
+    encoders = dict.fromkeys(Path(name).name for name in (used["encoder"], used.get("pair_encoder")) if name)
+    return f"{corpora_setup(read)}; our rebuilds of the opponents, on {' and '.join(encoders)}"
 
 
 SETUPS = {"16": formats_setup, "17": ablations_setup, "18": contest_setup, "19": corpora_setup}

@@ -62,7 +62,7 @@
   small_recipe: {steps: 2000, batch_size: 8, learning_rate: 6e-4, evaluations: 6}
   small_corpus_recipes: {neurips-standard: {steps: 1000}}  # about as many abstracts as the large model saw
   reuse: true
-"19": {stored: false, sources: [movie-plots, rocstories, neurips-standard], n_test: 200, reuse: true}
+"19": {stored: false, sources: [movie-plots, rocstories, neurips-standard], respelled: [acl], n_test: 200, reuse: true}
 "20": {stored: false, reuse: true}
 "21": {stored: false, shared_pass: true}
 "22":

@@ -45,7 +45,7 @@
   n_dev: 2
   n_test: 6
   precision: float32
-"19": {stored: false, precision: float32}
+"19": {stored: false, respelled: [sample], precision: float32}
 "20":
   model: "tiny:gpt2"
   corpora: [sample]
