@@ -69,7 +69,7 @@ def test_the_committed_ledger_follows_from_the_records():
     plt.close(figure)
     assert [(a, b) for a, b in on_one_line if boxes[a].overlaps(boxes[b])] == []
     assert set(ledger.claim) <= set(written)
-    assert all(any(setup in text for text in written) for setup in ledger.setup)
+    assert all(setup in " ".join(written) for setup in ledger.setup)
 
 
 def test_a_paper_run_is_judged_on_its_own_records_and_a_quick_one_is_not(copy, monkeypatch):

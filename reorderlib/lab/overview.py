@@ -19,6 +19,7 @@ from reorderlib.lab.claims import Claim
 COLOURS = {"reproduced": "C2", "no effect": "C0", "contradicted": "C3", "inconclusive": "C1", "not tested": "0.5"}
 HOLDS, MARGIN = "#d7f0e6", "0.86"
 CLAIM, VERDICT, LEFT, RIGHT, OURS, THEIRS = 0.02, 0.385, 0.47, 0.68, 0.695, 0.955  # the columns, across the figure
+LINE = 180  # characters; a line wider than the figure would squeeze the columns into one another
 PUBLISHED: dict[str, Any] = {"marker": "D", "color": "black", "fillstyle": "none", "markersize": 5, "linestyle": ""}
 
 
@@ -75,8 +76,11 @@ def draw(listed: Sequence[papers.Paper], ledger: pd.DataFrame) -> Figure:
         for x, title in ((VERDICT, "verdict"), (LEFT, "each on its own scale"), (OURS, "ours"), (THEIRS, "published")):
             ax.text(x, y, title, va="center")
         for setup, rows in its_rows.groupby("setup", sort=False):
-            y += 1.25
-            ax.text(0, y, f"Our set-up ({', '.join(rows['notebook'].unique())}): {setup}", va="center", color="#6b3fa0")
+            y += 0.25
+            heading = f"Our set-up ({', '.join(rows['notebook'].unique())}): {setup}"
+            for line in textwrap.wrap(heading, LINE, break_on_hyphens=False):
+                y += 1
+                ax.text(0, y, line, va="center", color="#6b3fa0")
             for row in rows.to_dict("records"):
                 y += 1
                 _draw_row(ax, y, claim_of[row["paper"], row["claim"]], row)
