@@ -49,7 +49,7 @@ class Job:
 
     @property
     def idle(self) -> list[str]:
-        """The parameters below `stored` describe the stored run, and do nothing while it is true."""
+        """The parameters below `stored` set up the costly part, and do nothing while it is true."""
         names, stored = list(self.defaults), {**self.defaults, **self.parameters}.get("stored")
         return names[names.index("stored") + 1 :] if stored else []
 
