@@ -10,7 +10,7 @@ import pandas as pd
 
 from reorderlib import permutations
 from reorderlib.errors import Unavailable
-from reorderlib.lab import gates, measures
+from reorderlib.lab import gates, measures, plots
 from reorderlib.lab.claims import EITHER_WAY, Claim, Records, above, below
 from reorderlib.lab.intervals import Effect
 from reorderlib.lab.papers import Paper, Talk
@@ -144,7 +144,7 @@ def beats_published(metric: str, name: str, margin: float) -> Claim:
     return Claim(
         f"Re-BART beats BERSON's published {name} on NeurIPS",
         talk.cite("sentence ordering", **wanted),
-        f"{name} on the standard test abstracts, minus BERSON's",
+        f"{plots.METRIC_NAMES[metric]} on the standard test abstracts, minus BERSON's",
         **on_competent(
             lambda read: read("10_predictions", system=MARKER, dataset="neurips-standard"),
             lambda rows: measures.mean(rows, metric).shifted(-talk.value("sentence ordering", **wanted)),
@@ -166,7 +166,7 @@ ANALYSES = {
             figure="learning_curves",
         ),
         beats_published("tau", "tau", TAU),
-        beats_published("pmr", "perfect match ratio", PMR),
+        beats_published("pmr", "PMR", PMR),
     ],
     "11": [
         Claim(
