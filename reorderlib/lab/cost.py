@@ -21,7 +21,7 @@ def operations(model: Trainable, documents: Documents, n: int = 6) -> float:
     with sdpa_kernel(SDPBackend.MATH), mkldnn.flags(False, allow_tf32=None), cudnn.flags(False):
         for seed, sentences in enumerate(sample):
             with FlopCounterMode(display=False) as counter:
-                model.loss([(sentences, seed)]).sum().backward()  # type: ignore[no-untyped-call]
+                model.loss([(sentences, seed)]).sum().backward()
             counts.append(counter.get_total_flops())
     model.zero_grad()
     return statistics.fmean(counts)
