@@ -22,7 +22,7 @@ def shrunk(name, paper, smoke):
     """One of `paper`'s values. Corpora and sizes become `smoke`'s, and a model the tiny one of its family."""
     if CORPUS.search(name) or SIZE.search(name) or str(paper).startswith("packaged:"):
         return paper if smoke is None else smoke
-    if MODEL.search(name):
+    if MODEL.search(name) and not isinstance(paper, dict):
         return tiny_model(paper) if isinstance(paper, str) else list(dict.fromkeys(map(tiny_model, paper)))
     if name in ("steps", "epochs", "patience"):
         return 2 if name == "steps" else 1
