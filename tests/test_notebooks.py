@@ -69,6 +69,8 @@ def test_every_notebook_runs_under_paper_with_tiny_models_corpora_and_sizes(pape
     assert [(entry["name"], entry["status"]) for entry in ran] == [(path.stem, "ok") for path in NOTEBOOKS]
     used = json.loads((paper_run / "figures/paper/18_settings.json").read_text())["parameters"]
     assert (used["settings"]["markers"], used["recipe"]["batch_size"], used["stored"]) == ("new", 32, False)
+    downloads = [path.name for path in (paper_run.parent / "cache").iterdir() if not path.name.startswith("tiny-")]
+    assert downloads == []
 
 
 @pytest.mark.slow
