@@ -17,6 +17,7 @@ dependencies:
   - jinja2=3.1.6
   - jupyterlab=4.6.4
   - latex2mathml=3.77.0
+  - lazy-loader=0.6
   - markdown-it-py=4.2.0
   - matplotlib-base=3.11.2
   - mypy=1.20.0
@@ -46,5 +47,6 @@ dependencies:
   - transformers=5.17.0
   - pip
   - pip:
+      - import-linter==2.18  # not on conda-forge
       - peft==0.22.0  # conda-forge's is too old
       - sentencex==1.0.32  # not on conda-forge

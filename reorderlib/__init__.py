@@ -1,16 +1,9 @@
 """Models and metrics for four papers on order and coherence in text.
 
-Submodules load on first use, so that `import reorderlib` does not load torch.
+Names load on first use, so that `import reorderlib` does not load torch.
 """
 
-import importlib
-import importlib.util
-from types import ModuleType
+import lazy_loader
 
 __version__ = "0.1.0"
-
-
-def __getattr__(name: str) -> ModuleType:
-    if name.startswith("_") or importlib.util.find_spec(f"{__name__}.{name}") is None:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return importlib.import_module(f"{__name__}.{name}")
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

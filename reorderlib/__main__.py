@@ -1,5 +1,5 @@
 """`python -m reorderlib` is the `reorderlib` command."""
 
-from reorderlib.lab.cli import main
+from reorderlib.cli.main import main
 
 raise SystemExit(main())

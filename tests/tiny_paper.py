@@ -2,7 +2,7 @@
 
 import re
 
-from reorderlib.lab import profiles
+from reorderlib.runner.plan import plan
 
 FAMILIES = {"bart": "bart", "t5": "t5", "xlnet": "xlnet", "roberta": "roberta", "gpt2": "gpt2", "smollm": "llama"}
 MODEL = re.compile(r"(^|_)(backbone|model|encoder)s?$")
@@ -33,7 +33,7 @@ def shrunk(name, paper, smoke):
 
 def tiny_paper(root):
     profile = {}
-    for paper, smoke in zip(profiles.plan(root, "paper"), profiles.plan(root, "smoke"), strict=True):
+    for paper, smoke in zip(plan(root, "paper"), plan(root, "smoke"), strict=True):
         names = [name for name in paper.values if name != "profile" and name not in paper.idle]
         profile[paper.number] = {name: shrunk(name, paper.values[name], smoke.values[name]) for name in names}
     return profile

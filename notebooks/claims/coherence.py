@@ -7,10 +7,11 @@ import pandas as pd
 from scipy.stats import norm
 
 from reorderlib.errors import Unavailable
-from reorderlib.lab import gates, intervals, measures
+from reorderlib.lab import gates, measures
 from reorderlib.lab.claims import Claim, Needs, Records, above, below
-from reorderlib.lab.intervals import Effect
-from reorderlib.lab.papers import Paper, Talk
+from reorderlib.lab.claims.papers import Paper, Talk
+from reorderlib.stats import intervals
+from reorderlib.stats.intervals import Effect
 
 talk = Talk("Jwalapuram et al. 2022", Path(__file__).parents[1] / "published.csv")
 DOWNSTREAM = ["summeval", "insted-wiki", "storycloze"]

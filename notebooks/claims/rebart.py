@@ -12,8 +12,8 @@ from reorderlib import permutations
 from reorderlib.errors import Unavailable
 from reorderlib.lab import gates, measures, plots
 from reorderlib.lab.claims import EITHER_WAY, Claim, Records, above, below
-from reorderlib.lab.intervals import Effect
-from reorderlib.lab.papers import Paper, Talk
+from reorderlib.lab.claims.papers import Paper, Talk
+from reorderlib.stats.intervals import Effect
 
 talk = Talk("Basu Roy Chowdhury et al. 2021", Path(__file__).parents[1] / "published.csv")
 MARKER = "marker head (paper)"

@@ -6,10 +6,11 @@ from pathlib import Path
 import pandas as pd
 
 from reorderlib.errors import Unavailable
-from reorderlib.lab import gates, intervals, measures
+from reorderlib.lab import gates, measures
 from reorderlib.lab.claims import EITHER_WAY, Claim, Needs, Records, above, below
-from reorderlib.lab.intervals import Effect
-from reorderlib.lab.papers import Paper, Talk
+from reorderlib.lab.claims.papers import Paper, Talk
+from reorderlib.stats import intervals
+from reorderlib.stats.intervals import Effect
 
 talk = Talk("Laban et al. 2021", Path(__file__).parents[1] / "published.csv")
 ACCURACY = 0.02  # the margin: half of the smallest difference that is claimed below

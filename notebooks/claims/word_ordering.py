@@ -8,7 +8,7 @@ import pandas as pd
 
 from reorderlib.lab import gates, measures
 from reorderlib.lab.claims import Claim, Records
-from reorderlib.lab.papers import Paper, Talk
+from reorderlib.lab.claims.papers import Paper, Talk
 
 talk = Talk("Schmaltz et al. 2016", Path(__file__).parents[1] / "published.csv")
 BLEU = 0.5  # the margin: under half of the smallest difference that is claimed below

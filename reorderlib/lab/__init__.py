@@ -1,11 +1,8 @@
-"""What the notebooks need besides models: a cache, figures and tables, profiles and a runner.
+"""What the notebooks need besides models: kept results, figures, tables and the ledger of claims.
 
 Names load on first use, so that the command line starts without matplotlib and pandas.
 """
 
-from reorderlib import lazy
+import lazy_loader
 
-_HOMES = {"Notebook": "notebook", "say": "notebook", "check": "exercises", "with_intervals": "tables"}
-
-
-__getattr__, __dir__ = lazy.exports(__name__, _HOMES)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -18,9 +18,11 @@ from filelock import FileLock
 from IPython.display import HTML, Image, Markdown, display
 from matplotlib.figure import Figure
 
-from reorderlib import __version__, packaged, progress, storage
+from reorderlib import __version__, packaged, progress, storage, terminal
 from reorderlib.errors import Unavailable
-from reorderlib.lab import conditions, markup, plots, profiles, ranks, tables, terminal, workspace
+from reorderlib.lab import parameters, plots, tables, workspace
+from reorderlib.lab.cache import conditions, ranks
+from reorderlib.lab.tables import markup
 
 SCORE_COLUMNS = ["task", "dataset", "system", "metric", "value", "low", "high", "n"]
 
@@ -69,12 +71,12 @@ class Notebook:
         self.number, self.profile, self.root = number, namespace["profile"], workspace.root()
         self.folder = self.root / "figures" / self.profile
         files = self.root.glob(f"notebooks/{number}_*.ipynb")
-        defaults = {name: value for file in files for name, value in profiles.read_job(file).defaults.items()}
+        defaults = {name: value for file in files for name, value in parameters.read_job(file).defaults.items()}
         self._parameters = {name: namespace[name] for name in defaults}
         self._check_profile(defaults)
-        if profiles.is_private(self._parameters):
+        if parameters.is_private(self._parameters):
             self._keep_private()
-        for name in filter(self._parameters.get, profiles.PASTED):
+        for name in filter(self._parameters.get, parameters.PASTED):
             self._parameters[name] = f"({len(self._parameters[name])} characters)"
         self._captions: dict[str, str] = {}
         self._scores = pd.DataFrame(columns=SCORE_COLUMNS)
@@ -89,7 +91,7 @@ class Notebook:
         file = self.root / f"notebooks/profiles/{self.profile}.yml"
         if progress.STATUS_VARIABLE in os.environ or not file.exists():  # the runner has applied it, or there is none
             return
-        wanted = profiles.read_profile(file).get(self.number, {})
+        wanted = parameters.read_profile(file).get(self.number, {})
         changed = [name for name in defaults if wanted.get(name, defaults[name]) != defaults[name]]
         if changed and all(self._parameters[name] == defaults[name] for name in changed):
             problem = (
@@ -126,7 +128,7 @@ class Notebook:
         return stored and self.profile != "full"
 
     def _source(self, stored: bool) -> str:
-        base = os.environ.get(profiles.PROFILE_VARIABLE, self.profile)
+        base = os.environ.get(parameters.PROFILE_VARIABLE, self.profile)
         source = f"profile: {base}" + f", run {self.profile}" * (base != self.profile)
         if base == "smoke":
             return f"{source} (tiny models on toy text; the numbers mean nothing)"
@@ -150,7 +152,7 @@ class Notebook:
     def table(self, table: pd.DataFrame, name: str, caption: str, *, stored: bool = False, **emphasis: Any) -> None:
         """Save a table as CSV, Markdown and LaTeX, and show it.
 
-        `best=True, within="dataset"` makes each dataset's best results bold; see `table_layout.arrange` for the rest.
+        `best=True, within="dataset"` makes each dataset's best results bold; see `layout.arrange` for the rest.
         """
         stem, caption = self.folder / f"{self.number}_{name}", f"{caption} ({self._source(stored)})"
         table = table.reset_index(drop=not any(table.index.names))
@@ -178,7 +180,7 @@ class Notebook:
 
     def claims(self) -> None:
         """Show the ledger's rows for this notebook. Call it after the notebook's last `records`."""
-        from reorderlib.lab import papers  # it loads SciPy's statistics, which many notebooks can do without
+        from reorderlib.lab.claims import papers  # it loads SciPy's statistics, which many notebooks can do without
 
         display(Markdown(papers.markdown(papers.ledger(self.root, self.profile, self.number), self.profile)))
 
@@ -205,7 +207,7 @@ class Notebook:
         file = self.folder / "records/conditions" / conditions.file_name(self.number, label)
         described = conditions.describe(settings)
         # A named run also takes what its profile has stored.
-        base = self.root / "figures" / os.environ.get(profiles.PROFILE_VARIABLE, self.profile)
+        base = self.root / "figures" / os.environ.get(parameters.PROFILE_VARIABLE, self.profile)
         records = conditions.read(file, described)
         if records is None and base != self.folder:
             records = conditions.read(base / file.relative_to(self.folder), described)
@@ -235,7 +237,7 @@ class Notebook:
     def _earlier(self, path: Path, number: str, profile: str) -> Path:
         storage.recover(path.parent)
         if not path.exists():
-            base = os.environ.get(profiles.PROFILE_VARIABLE, profile) if profile == self.profile else profile
+            base = os.environ.get(parameters.PROFILE_VARIABLE, profile) if profile == self.profile else profile
             command = f"reorderlib run --profile {base}" + f" --name {profile}" * (base != profile) + f" {number}"
             if self._parameters.get("reuse") and path.suffix != ".parquet":  # or it would skip the training again
                 command += " --set reuse=false"

@@ -15,7 +15,8 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from reorderlib import storage
 from reorderlib.errors import Unavailable
-from reorderlib.lab import executed, workspace
+from reorderlib.lab import workspace
+from reorderlib.lab.cells import SETUP_TAG, is_setup
 
 _CODE = """\
 # Set-up for a notebook that is opened alone, as on Colab. Inside the project this does nothing.
@@ -53,14 +54,14 @@ def _cells(name: str, address: str | None) -> list[Any]:
     if on_github := re.fullmatch(r"https://github\.com/([^/]+/[^/]+?)(\.git)?/?", address or ""):
         cells.insert(0, new_markdown_cell(_BADGE.format(project=on_github[1], name=quote(name)), id="setup-badge"))
     for cell in cells:
-        cell.metadata.tags = [executed.SETUP_TAG]
+        cell.metadata.tags = [SETUP_TAG]
     return cells
 
 
 def _in_step(notebook: Any, name: str, address: str | None) -> list[Any]:
     """A notebook's cells, with the set-up just above its first code. One that is up to date stays as it is."""
-    earlier = {cell.source: cell for cell in notebook.cells if executed.is_setup(cell)}
-    others = [cell for cell in notebook.cells if not executed.is_setup(cell)]
+    earlier = {cell.source: cell for cell in notebook.cells if is_setup(cell)}
+    others = [cell for cell in notebook.cells if not is_setup(cell)]
     at = next((k for k, cell in enumerate(others) if cell.cell_type == "code"), len(others))
     return [*others[:at], *(earlier.get(cell.source, cell) for cell in _cells(name, address)), *others[at:]]
 

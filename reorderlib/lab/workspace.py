@@ -9,7 +9,7 @@ from pathlib import Path
 from reorderlib import packaged, storage
 from reorderlib.errors import Unavailable
 
-_TEMPLATE = ("notebooks", "figures/full/records")
+_TEMPLATE = ("notebooks", "figures/full")
 #: Where a notebook of the `full` profile writes when it works on a user's own text, since figures/full/ is committed.
 PRIVATE = "full-private"
 _IGNORED = ("/runs/", "/figures/*/", "!/figures/full/", ".ipynb_checkpoints/", "__pycache__/")
@@ -49,15 +49,14 @@ def figures(root: Path, profile: str, number: str) -> Path:
     return root / "figures" / (PRIVATE if profile == "full" and _private_mark(root, number).exists() else profile)
 
 
-def trained(name: str, notebook: str, profile: str | None) -> Path:
-    """The default model: that of the named profile, or else of the best profile that has one."""
+def trained(name: str, notebook: str, profile: str) -> Path:
+    """The model that a notebook kept under a profile."""
     with contextlib.suppress(Unavailable):
-        for candidate in [profile] if profile else ["paper", "full", "quick"]:
-            storage.recover(root() / "runs" / candidate / "models")
-            if (folder := root() / "runs" / candidate / "models" / name).exists():
-                print(f"Using {folder}", file=sys.stderr)
-                return folder
-    command = f"reorderlib run --profile {profile} {notebook}" if profile else f"reorderlib run {notebook}"
+        storage.recover(root() / "runs" / profile / "models")
+        if (folder := root() / "runs" / profile / "models" / name).exists():
+            print(f"Using {folder}", file=sys.stderr)
+            return folder
+    command = f"reorderlib run --profile {profile} {notebook}"
     raise Unavailable(f"there is no trained model here: `{command}` makes one, or give --model")
 
 

@@ -3,16 +3,6 @@
 Names load on first use, so that the n-gram model needs no torch.
 """
 
-from reorderlib import lazy
+import lazy_loader
 
-_HOMES = {
-    "CausalScorer": "causal",
-    "MaskedScorer": "masked",
-    "IncrementalLM": "incremental",
-    "sentence_scores": "incremental",
-    "NgramLM": "ngram",
-    "LstmLM": "lstm",
-    "Vocabulary": "vocabulary",
-    "CausalWordLM": "causal_words",
-}
-__getattr__, __dir__ = lazy.exports(__name__, _HOMES)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

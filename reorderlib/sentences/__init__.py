@@ -1,17 +1,16 @@
 """Sentence ordering with Re-BART (Basu Roy Chowdhury, Brahman and Chaturvedi, EMNLP 2021).
 
-Start reading at `rebart.py`. It is compared with `text_to_text.py`, and with the earlier systems in `han.py`,
-`ranktxnet.py`, `btsort.py`, `fudecoder.py` and `berson.py`.
+Start reading at `rebart.py`. It is compared with `text_to_text.py`, and with the systems in `earlier/`.
 """
 
 from reorderlib.sentences.baselines import chance, input_order, random_order
-from reorderlib.sentences.berson import BERSON
-from reorderlib.sentences.btsort import BTSort, btsort_rerun
+from reorderlib.sentences.earlier.berson import BERSON
+from reorderlib.sentences.earlier.btsort import BTSort, btsort_rerun
+from reorderlib.sentences.earlier.fudecoder import FUDecoder
+from reorderlib.sentences.earlier.han import HAN
+from reorderlib.sentences.earlier.ranktxnet import RankTxNet
 from reorderlib.sentences.evaluation import Orderer, evaluate, invalid_rate
-from reorderlib.sentences.fudecoder import FUDecoder
-from reorderlib.sentences.han import HAN
 from reorderlib.sentences.inspection import cross_attention, decode_freely, sentence_vectors
-from reorderlib.sentences.ranktxnet import RankTxNet
 from reorderlib.sentences.rebart import ReBart
 from reorderlib.sentences.released_metrics import released_scores
 from reorderlib.sentences.settings import RELEASED_SETTINGS, Settings, released_recipe

@@ -10,7 +10,8 @@ import numpy as np
 from reorderlib.lm.incremental import IncrementalLM
 from reorderlib.lm.ngram import NgramLM
 from reorderlib.progress import track
-from reorderlib.words import compiled, search
+from reorderlib.words import search
+from reorderlib.words.fast import compiled
 
 MAX_BEAM = 100_000
 CHUNK = 16  # sentences that a thread takes at a time
@@ -43,7 +44,7 @@ def order_words(
     if type(lm) is NgramLM:
         return _on_threads(multisets, lm, beam_size, future_cost, score_end, threads)
     from reorderlib.lm.lstm import LstmLM  # these load torch, which an n-gram model does without
-    from reorderlib.words import batched
+    from reorderlib.words.fast import batched
 
     if type(lm) is LstmLM:
         return batched.best_orders(multisets, lm, beam_size, future_cost, score_end)

@@ -1,0 +1,123 @@
+"""`reorderlib evaluate --against`: two orderers on the same shuffled documents, compared document by document."""
+
+import json
+import math
+from typing import Any
+
+import pandas as pd
+from scipy.optimize import brentq
+
+from reorderlib import metrics, terminal
+from reorderlib.cli import predictions
+from reorderlib.documents import Document
+from reorderlib.stats import intervals
+
+SMALLEST_P = 1e-6
+
+
+def model_records(records: pd.DataFrame, file: str, model_name: str, beam_size: int) -> pd.DataFrame:
+    """The records of a Re-BART that is given the file's shuffled sentences."""
+    documents = []
+    for row in records.to_dict("records"):
+        where, sentences = f"{file}, line {row['line']}", row["sentences"]
+        if not (isinstance(sentences, list) and all(isinstance(sentence, str) for sentence in sentences)):
+            raise ValueError(f"{where}: a model needs the shuffled `sentences`, as `reorderlib export` writes them")
+        if sorted(row["gold"]) != list(range(len(sentences))):
+            raise ValueError(f"{where}: `gold` must name the {len(sentences)} sentences by their slots, from 0")
+        documents.append(Document(f"in {where}", sentences))
+    from reorderlib.sentences import ReBart  # only now, so that a faulty file is refused at once
+
+    model = ReBart.load(model_name).merge()
+    for document in documents:
+        model.check(document, beam_size)
+    answers = model(documents, beam_size)
+    scores = [predictions.score(answer, gold) for answer, gold in zip(answers, records["gold"], strict=True)]
+    return records.assign(**pd.DataFrame(scores, index=records.index))
+
+
+def _by_id(records: pd.DataFrame, name: str) -> pd.DataFrame:
+    if records["id"].isna().any():
+        line = records["line"][records["id"].isna()].iloc[0]
+        raise ValueError(f"{name}, line {line}: there is no `id`, though other lines have one")
+    if records["id"].duplicated().any():
+        again = records[records["id"].duplicated()].iloc[0]
+        raise ValueError(f"{name}, line {again['line']}: the id {again['id']!r} was used before")
+    return records.set_index("id")
+
+
+def matched(a: pd.DataFrame, b: pd.DataFrame, name_a: str, name_b: str) -> pd.DataFrame:
+    """b's rows in the order of a's: by id, or line by line if a file has no ids. Both must have had the same inputs."""
+    if a["id"].notna().any() and b["id"].notna().any():
+        a, b = _by_id(a, name_a), _by_id(b, name_b)
+        for name, lacking in (name_b, a.index.difference(b.index)), (name_a, b.index.difference(a.index)):
+            if len(lacking):
+                raise ValueError(f"{name} lacks {len(lacking)} of the other file's documents, such as {lacking[0]!r}")
+        b = b.loc[a.index]
+    elif len(a) != len(b):
+        raise ValueError(f"{name_a} has {len(a)} documents and {name_b} has {len(b)}")
+    for first, second in zip(a.to_dict("records"), b.to_dict("records"), strict=True):
+        for field in "gold", "sentences":
+            if isinstance(first[field], list) and isinstance(second[field], list) and first[field] != second[field]:
+                raise ValueError(
+                    f"{name_a}, line {first['line']}, and {name_b}, line {second['line']}, differ in `{field}`: "
+                    "both systems must answer the same exported file"
+                )
+    return b
+
+
+def p_value(difference: intervals.Effect) -> float:
+    """The level at which the interval just reaches 0. So p < 0.05 exactly when the 95% interval leaves 0 out."""
+
+    def clearance(log_alpha: float) -> float:
+        low, high = difference.bounds(math.exp(log_alpha))
+        return max(low, -high)  # positive if 0 is outside
+
+    widest, narrowest = math.log(SMALLEST_P), math.log(1 - SMALLEST_P)
+    if clearance(widest) >= 0:
+        return SMALLEST_P
+    if clearance(narrowest) <= 0:
+        return 1.0
+    return math.exp(brentq(clearance, widest, narrowest))
+
+
+def _compare(a: pd.DataFrame, b: pd.DataFrame, metric: str) -> dict[str, Any]:
+    first, second = a[metric].to_numpy(), b[metric].to_numpy()
+    weights = (a["n_sentences"] if metric in metrics.PER_SENTENCE else pd.Series(1, a.index)).to_numpy()
+    if metric == "pmr":  # a document is won or lost, so only those count on which the two disagree
+        difference = intervals.paired_outcomes(int((first > second).sum()), int((first < second).sum()), len(a))
+    else:
+        difference = intervals.mean((first - second) * weights, weights)
+    means = {"file": first @ weights / weights.sum(), "against": second @ weights / weights.sum()}
+    return means | difference._asdict() | {"p": p_value(difference)}
+
+
+def _invalid_lines(records: pd.DataFrame) -> list[int]:
+    return sorted(records["line"][~records["valid"]].tolist())
+
+
+def report(a: pd.DataFrame, b: pd.DataFrame, name_a: str, name_b: str, as_json: bool) -> str:
+    """Each metric for both, and a minus b. An invalid answer stays in, with the worst score."""
+    has_text = (a["n_sentences"] > 0).to_numpy()
+    documents, empty = len(a), int((~has_text).sum())
+    a, b = a[has_text], b[has_text]
+    if not len(a):
+        raise ValueError(f"every document of {name_a} is empty, so there is nothing to compare")
+    results = {metric: _compare(a, b, metric) for metric in metrics.ORDER_METRICS}
+    if as_json:
+        sides = {
+            side: {"name": name, "invalid": len(_invalid_lines(rows)), "invalid_lines": _invalid_lines(rows)}
+            for side, name, rows in (("file", name_a, a), ("against", name_b, b))
+        }
+        return json.dumps({"documents": documents, "empty": empty, **sides, "differences": results})
+
+    lines = [f"{documents} documents" + (f", {empty} empty and not scored" if empty else "")]
+    for letter, name, rows in ("A", name_a, a), ("B", name_b, b):
+        lines.append(f"{letter} is {name}: {predictions.count_invalid(_invalid_lines(rows))}")
+    lines.append(f"{'':9}{'A':>7}{'B':>7}{'A - B':>8}  {'95% interval':18}p")
+    for metric, found in results.items():
+        values = f"{found['file']:7.3f}{found['against']:7.3f}{found['value']:+8.3f}"
+        interval = f"[{found['low']:+.3f}, {found['high']:+.3f}]"
+        p = "< 0.0001" if found["p"] < 0.0001 else f"{found['p']:.4f}"
+        lines.append(f"{metric:9}{values}  {interval:18}{p}")
+    lines.append("Invalid answers get the worst score. Each p is two-sided, and not corrected for the other metrics.")
+    return terminal.printable("\n".join(lines))

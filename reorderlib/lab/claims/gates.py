@@ -1,0 +1,131 @@
+"""What a trained model must show on dev before a claim is judged on it.
+
+A gate takes the model's dev curve, with a row per evaluation. It says what it found, or raises `Unavailable`
+with the reason for failing. Where the curve holds several seeds or corpora, each must pass.
+"""
+
+import contextlib
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from reorderlib.errors import Unavailable
+from reorderlib.lab.claims import measures
+from reorderlib.lab.claims.verdicts import Records
+
+LOWEST_TAU = 0.4  # seven pairs of sentences in ten are in order, as for a baseline
+COHERENCE_MODEL = 0.8
+BASELINE = 0.7
+EARLIER_COHERENCE_MODELS = ["LCD-G", "LCD-I", "LCD-L", "UNC"]
+# The most that the last third of training may add, at a plateau.
+TAU_GAIN = 0.03
+BLEU_GAIN = 1.0
+PERPLEXITY_GAIN = 0.05  # as a share
+LOWEST_BLEU = 10  # a random order has 2 to 7
+PERPLEXITY_EXCESS = 0.1  # over the n-gram model's, as a share
+
+
+def _each_run(curve: pd.DataFrame, column: str, check: Callable[[pd.DataFrame], tuple[bool, str]]) -> str:
+    keys = [key for key in ("system", "dataset", "task", "seed") if key in curve and curve[key].notna().all()]
+    if curve.empty:
+        raise Unavailable("there is no dev curve")
+    found = []
+    for _, run in curve.groupby(keys) if keys else [((), curve)]:
+        name = ", ".join(f"{'seed ' * (key == 'seed')}{run[key].iloc[0]}" for key in keys) or "the model"
+        if column not in run or run[column].isna().all():
+            raise Unavailable(f"{name}: the run kept no `{column}` on dev")
+        passed, facts = check(run.dropna(subset=column).sort_values("examples"))
+        if not passed:
+            raise Unavailable(f"{name}: {facts}")
+        found.append(f"{name}: {facts}")
+    return "; ".join(found)
+
+
+def late_gain(examples: pd.Series, scores: pd.Series) -> float:
+    """What the last third of training added to the best score so far."""
+    two_thirds = 2 / 3 * examples.max()
+    if len(examples) < 2 or examples.min() > two_thirds:
+        raise Unavailable("the model was not scored on dev before the last third of its training")
+    return float(scores.max() - np.interp(two_thirds, examples, scores.cummax()))
+
+
+def _plateau(curve: pd.DataFrame, metric: str, lowest: float, most: float) -> str:
+    def check(run: pd.DataFrame) -> tuple[bool, str]:
+        best, gain = run[metric].max(), late_gain(run["examples"], run[metric])
+        facts = f"dev {metric} {best:.2f}, of which {gain:.3f} came in the last third of training"
+        if best < lowest:  # a model that learns nothing has a flat curve too
+            return False, f"dev {metric} {best:.2f} is under {lowest:g}"
+        rising = round(gain, 9) > most
+        return not rising, facts + f", where a plateau allows {most:g}" * rising
+
+    return _each_run(curve, metric, check)
+
+
+def orderer(curve: pd.DataFrame, lowest: float = LOWEST_TAU) -> str:
+    """A sentence orderer has learned, and is near its plateau in `tau`."""
+    return _plateau(curve, "tau", lowest, TAU_GAIN)
+
+
+def linearizer(curve: pd.DataFrame) -> str:
+    """A word orderer has learned, and is near its plateau in `bleu`."""
+    return _plateau(curve, "bleu", LOWEST_BLEU, BLEU_GAIN)
+
+
+def language_model(curve: pd.DataFrame) -> str:
+    """Its `perplexity` is near its plateau, and not far above `ngram_perplexity`, an n-gram model's."""
+
+    def check(run: pd.DataFrame) -> tuple[bool, str]:
+        best, counted = run["perplexity"].min(), run["ngram_perplexity"].min()
+        gain = late_gain(run["examples"], -run["perplexity"]) / best
+        facts = f"dev perplexity {best:.0f} (the n-gram's is {counted:.0f}), {gain:.1%} more before the last third"
+        passed = gain <= PERPLEXITY_GAIN and best <= counted * (1 + PERPLEXITY_EXCESS)
+        wanted = f"; the gate allows {PERPLEXITY_GAIN:.0%} more, and {PERPLEXITY_EXCESS:.0%} over the n-gram"
+        return passed, facts + wanted * (not passed)
+
+    return _each_run(curve, "perplexity", check)
+
+
+def _accuracy(curve: pd.DataFrame, column: str, where: str, lowest: float) -> str:
+    def check(run: pd.DataFrame) -> tuple[bool, str]:
+        kept = run[column].iloc[run["accuracy"].argmax()]  # training keeps the weights with the best `accuracy`
+        return kept >= lowest, f"dev accuracy {kept:.2f} {where}" + f", under {lowest:g}" * int(kept < lowest)
+
+    return _each_run(curve, column, check)
+
+
+def coherence_model(curve: pd.DataFrame) -> str:
+    """It tells shuffles from `mid_article` passages, where finding the opening sentence is of no help."""
+    return _accuracy(curve, "mid_article", "on mid-article passages", COHERENCE_MODEL)
+
+
+def baseline(curve: pd.DataFrame) -> str:
+    """Its `accuracy` shows that it has learned its own task."""
+    return _accuracy(curve, "accuracy", "in its own domain", BASELINE)
+
+
+def earlier_coherence_model(curve: pd.DataFrame, shuffles: pd.DataFrame) -> str:
+    """The originals are strong on the `shuffles` of the talk's table, so a rebuild at chance cannot stand for one."""
+    facts, found = baseline(curve), measures.mean(shuffles)
+    if found.low <= 0.5:
+        raise Unavailable(f"our {shuffles.system.iloc[0]} has {found:.2f} on WSJ shuffles, not above chance")
+    return facts
+
+
+def coherence_scorer(read: Records, system: str) -> str:
+    """The gate that fits a trained scorer of notebook 40 or 41."""
+    if system in set(read("40_curves").system):
+        return coherence_model(read("40_curves", system=system))
+    curve = read("41_curves", system=system)
+    if system in EARLIER_COHERENCE_MODELS:
+        return earlier_coherence_model(curve, read("41_tests", system=system, dataset="permuted wsj"))
+    return baseline(curve)
+
+
+def trained_scorers(read: Records) -> dict[str, str]:
+    """Those of notebook 41's scorers that were trained on damaged texts and pass their gates, with what those found."""
+    found = {}
+    for system in sorted(set(read("41_tests").system)):
+        with contextlib.suppress(Unavailable):  # it failed, or was never trained and so has no curve
+            found[system] = coherence_scorer(read, system)
+    return found

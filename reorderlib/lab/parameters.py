@@ -1,0 +1,169 @@
+"""A notebook's parameters: its own, and those that a profile gives it."""
+
+import ast
+import difflib
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from reorderlib.lab import workspace
+
+#: Tells a notebook of a named run which profile that run started from.
+PROFILE_VARIABLE = "REORDERLIB_PROFILE"
+PASTED = ("text", "out_of_order")  # parameters that hold a user's text
+_CORPUS_PARAMETER = re.compile(r"(^|_)(corpus|corpora)$")
+_PAIRS_PARAMETER = re.compile(r"(^|_)pair_sets?$")
+_MODEL_PARAMETER = re.compile(r"(^|_)(backbone|model|encoder)s?$")
+
+
+class _Loader(yaml.SafeLoader):
+    """Plain YAML 1.1 reads 1e-4 as a string."""
+
+
+_Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"^[-+]?[\d.]+[eE][-+]?\d+$"), "-+.0123456789")
+
+
+@dataclass
+class Job:
+    """A notebook and the parameters that differ from its own."""
+
+    path: Path
+    defaults: dict[str, Any]
+    needs: list[str]
+    minutes: dict[str, float]  # typical time by profile, for the estimate of what is left
+    parameters: dict[str, Any]
+    records_suffice: bool = False  # it can do with the stored records of the notebooks that it needs
+    profile: str = "quick"  # the parameter of this name is the run's name, which is where it writes
+    #: For a notebook that it needs, the parameter that can name a model to use in that one's place.
+    needs_unless: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def number(self) -> str:
+        return self.path.name.partition("_")[0]
+
+    @property
+    def idle(self) -> list[str]:
+        """The parameters below `stored` set up the costly part, and do nothing while it is true."""
+        names, stored = list(self.defaults), {**self.defaults, **self.parameters}.get("stored")
+        return names[names.index("stored") + 1 :] if stored else []
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """Every parameter, as the notebook will see it."""
+        return self.defaults | self.parameters
+
+    def last_values(self, root: Path) -> dict[str, Any]:
+        """The parameters of the results that it would replace. Empty if there are none."""
+        file = workspace.figures(root, self.values["profile"], self.number) / f"{self.number}_settings.json"
+        return dict(json.loads(file.read_bytes())["parameters"]) if file.exists() else {}
+
+    def is_stored(self, root: Path) -> bool:
+        """Whether it has `reuse`, and its records in `figures/` were made with these very parameters."""
+        return bool(self.values.get("reuse")) and self.last_values(root) == self.values
+
+    def set_key(self, name: str, keys: Sequence[str], value: Any, where: str) -> None:
+        """Set one key inside a parameter that is a mapping, and keep the rest. Only the last key may be new."""
+        if name not in self.defaults:
+            raise ValueError(f"{where}: {self.path.name} has no parameter {name!r}{hint(name, self.defaults)}")
+        self.set(name, _with_key(self.values[name], keys, value, where), where)
+
+    def set(self, name: str, value: Any, where: str) -> None:
+        """Set a parameter, refusing a name that the notebook lacks or a value of another kind."""
+        if name not in self.defaults:
+            raise ValueError(f"{where}: {self.path.name} has no parameter {name!r}{hint(name, self.defaults)}")
+        default = self.defaults[name]
+        fits = type(value) is type(default) or (type(default), type(value)) == (float, int)
+        if not (fits or default is None or (value is None and type(default) is int)):  # None lifts a limit
+            raise ValueError(f"{where}: {name} takes a {type(default).__name__} such as {default!r}, not {value!r}")
+        self.parameters[name] = value
+
+    def inputs(self) -> tuple[list[str], ...]:
+        """The corpora, the sets of pairs and the models that the parameters name."""
+        values = {name: value for name, value in (self.defaults | self.parameters).items() if name not in self.idle}
+        return tuple(list(_named(values, kind)) for kind in (_CORPUS_PARAMETER, _PAIRS_PARAMETER, _MODEL_PARAMETER))
+
+
+def _with_key(mapping: Any, keys: Sequence[str], value: Any, where: str) -> dict[str, Any]:
+    first, *rest = keys
+    if not isinstance(mapping, dict):
+        raise ValueError(f"{where}: {mapping!r} is no mapping, so it has no key {first!r}")
+    if rest and first not in mapping:
+        raise ValueError(f"{where}: there is no key {first!r}{hint(first, mapping)}")
+    return mapping | {first: _with_key(mapping[first], rest, value, where) if rest else value}
+
+
+def changes(before: dict[str, Any], after: dict[str, Any]) -> Iterator[str]:
+    """What differs between two sets of parameters, each by the name that `--set` knows it by."""
+    for name in before | after:
+        old, new = before.get(name), after.get(name)
+        if isinstance(old, dict) and isinstance(new, dict):
+            yield from (f"{name}.{change}" for change in changes(old, new))
+        elif old != new and name != "profile":
+            yield f"{name}: {old!r} -> {new!r}"
+
+
+def _named(value: Any, pattern: re.Pattern[str], matched: bool = False) -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _named(inner, pattern, bool(pattern.search(str(key))))
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _named(inner, pattern, matched)
+    elif matched and isinstance(value, str) and value:
+        yield value
+
+
+def is_private(parameters: dict[str, Any]) -> bool:
+    """Whether parameters hold a user's text, or name a file or folder on this computer."""
+    strings = _named(parameters, re.compile(""))
+    paths = [text for text in strings if re.search(r"\w[./\\]|[./\\]\w", text)]
+    paths += _named(parameters, _CORPUS_PARAMETER)
+    return any(map(parameters.get, PASTED)) or any(os.path.exists(os.path.expanduser(path)) for path in paths)
+
+
+def hint(name: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(name, known := sorted(known), n=1)
+    return f"; did you mean {close[0]!r}?" if close else f"; choose from {', '.join(known)}"
+
+
+def read_yaml(text: str, where: str) -> Any:
+    try:
+        return yaml.load(text, _Loader)
+    except yaml.YAMLError as error:
+        raise ValueError(f"{where} is not valid YAML: {' '.join(str(error).split())}") from error
+
+
+def read_job(path: Path) -> Job:
+    """A notebook with its own parameters."""
+    try:  # as plain JSON: every notebook comes through here, and importing nbformat takes seconds
+        notebook, defaults = json.loads(path.read_bytes()), {}
+        sources = [cell["source"] for cell in notebook["cells"] if "parameters" in cell["metadata"].get("tags", [])]
+    except (ValueError, KeyError, TypeError) as error:
+        raise ValueError(f"{path.name} is not a Jupyter notebook of format 4 ({error!r})") from error
+    for source in sources:
+        for statement in ast.parse("".join(source)).body:
+            try:
+                match statement:
+                    case ast.Assign(targets=[ast.Name(id=name)], value=value):
+                        defaults[name] = ast.literal_eval(value)
+                    case _:
+                        raise ValueError("not an assignment to one name")
+            except ValueError as error:
+                raise ValueError(
+                    f"{path.name}: parameters are `name = literal`, not {ast.unparse(statement)}"
+                ) from error
+    about = notebook.get("metadata", {}).get("reorderlib", {})
+    optional = {name: about[name] for name in ("records_suffice", "needs_unless") if name in about}
+    return Job(path, defaults, about.get("needs", []), about.get("minutes", {}), {}, **optional)
+
+
+def read_profile(file: Path) -> dict[str, dict[str, Any]]:
+    """The parameters that a profile sets, by notebook number."""
+    listed = read_yaml(file.read_text(encoding="utf-8"), file.name) or {}
+    return {str(number).zfill(2): parameters or {} for number, parameters in listed.items()}

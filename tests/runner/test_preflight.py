@@ -1,0 +1,48 @@
+"""Overrides, and the mistakes that are refused before a run starts."""
+
+from pathlib import Path
+
+import pytest
+
+from reorderlib.cli.main import main
+from reorderlib.lab import parameters
+from reorderlib.runner import preflight
+from reorderlib.runner.plan import plan
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_one_key_of_a_mapping_changes_and_the_rest_stay():
+    [plain] = plan(ROOT, "smoke", ["10"])
+    [job] = plan(ROOT, "smoke", ["10"], ["recipes.marker.steps=200", "10.recipes.marker.learning_rate=1e-3"])
+    assert list(parameters.changes(plain.values, job.values)) == [  # the profile's second_recipes is the same mapping
+        "recipes.marker.steps: 4 -> 200",
+        "recipes.marker.learning_rate: None -> 0.001",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("10 --set recipes.markr.steps=2", "did you mean 'marker'"),
+        ("10 --set recipes.marker.stpes=2", "stpes"),
+        ("10 --set seed.x=2", "no mapping"),
+        ("10 --set recipes={marker:{batch_size:2}}", "recipes"),
+        ("10 --set settings={}", "`settings` has no entry"),
+        ("20 --profile full --set table={}", "table lacks causal_models"),
+        ("40 --profile paper --processes 2", "recipe.batch_size is 1, too few"),
+        ("10 --name Full", "is taken"),
+        ("10 --name ../x", "use letters"),
+        ("10 --name cache", "is taken"),
+    ],
+)
+def test_a_mistake_is_refused_before_the_run(arguments, message, capsys):
+    assert main(["run", "--check", "--workspace", str(ROOT), *arguments.replace(":", ":\t").split(" ")]) == 2
+    assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("profile", ["smoke", "quick", "full", "paper"])
+def test_our_profiles_pass_the_preflight_until_a_batch_cannot_be_shared(profile):
+    preflight.check_parameters(jobs := plan(ROOT, profile))
+    with pytest.raises(ValueError, match="too few"):
+        preflight.check_parameters(jobs, processes=100)
