@@ -1,13 +1,8 @@
 """What a notebook leaves behind: figures, tables, records, scores and models."""
 
 import functools
-import importlib.metadata
-import json
 import logging
 import os
-import platform
-import shutil
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,10 +13,10 @@ from filelock import FileLock
 from IPython.display import HTML, Image, Markdown, display
 from matplotlib.figure import Figure
 
-from reorderlib import __version__, packaged, progress, storage, terminal
+from reorderlib import packaged, progress, storage, terminal
 from reorderlib.errors import Unavailable
-from reorderlib.lab import parameters, plots, tables, workspace
-from reorderlib.lab.cache import conditions, ranks
+from reorderlib.lab import models, parameters, plots, settings, tables, workspace
+from reorderlib.lab.cache import keys, ranks, step
 from reorderlib.lab.tables import markup
 
 SCORE_COLUMNS = ["task", "dataset", "system", "metric", "value", "low", "high", "n"]
@@ -38,15 +33,6 @@ class _Notices(logging.Handler):
         if (message := record.getMessage()) not in self.given:
             self.given.add(message)
             print(terminal.printable(f"Note: {message}"))
-
-
-def _setup() -> dict[str, Any]:
-    """What, besides the parameters, the results depend on."""
-    setup: dict[str, Any] = {name: importlib.metadata.version(name) for name in ("torch", "transformers")}
-    setup |= {"reorderlib": __version__, "python": platform.python_version(), "processor": platform.machine()}
-    if devices := sys.modules.get("reorderlib.devices"):
-        setup |= {"device": devices.device().type, "precision_auto": devices.resolve_precision("auto")}
-    return setup
 
 
 def say(text: str) -> None:
@@ -72,15 +58,23 @@ class Notebook:
         self.folder = self.root / "figures" / self.profile
         files = self.root.glob(f"notebooks/{number}_*.ipynb")
         defaults = {name: value for file in files for name, value in parameters.read_job(file).defaults.items()}
-        self._parameters = {name: namespace[name] for name in defaults}
+        self.parameters = {name: namespace[name] for name in defaults}
         self._check_profile(defaults)
-        if parameters.is_private(self._parameters):
+        self._earlier_settings = settings.read(workspace.figures(self.root, self.profile, number), number)
+        self._files = {
+            name: keys.digest([keys.path_digest(path) for path in paths])
+            for name, paths in parameters.own_files(self.parameters).items()
+        }
+        self.is_private = False
+        if parameters.is_private(self.parameters):
             self._keep_private()
-        for name in filter(self._parameters.get, parameters.PASTED):
-            self._parameters[name] = f"({len(self._parameters[name])} characters)"
+        for name in filter(self.parameters.get, parameters.PASTED):
+            self.parameters[name] = f"({len(self.parameters[name])} characters)"
+        self.results = step.Results(self)
+        self._models: dict[str, Any] = {}  # the key of each that it keeps
         self._captions: dict[str, str] = {}
         self._scores = pd.DataFrame(columns=SCORE_COLUMNS)
-        self.costly = Costly(self, bool(self._parameters.get("stored")))
+        self.costly = Costly(self, bool(self.parameters.get("stored")))
         plots.use_style()
         log = logging.getLogger("reorderlib")
         log.handlers = [handler for handler in log.handlers if not isinstance(handler, _Notices)] + [_Notices()]
@@ -93,31 +87,47 @@ class Notebook:
             return
         wanted = parameters.read_profile(file).get(self.number, {})
         changed = [name for name in defaults if wanted.get(name, defaults[name]) != defaults[name]]
-        if changed and all(self._parameters[name] == defaults[name] for name in changed):
+        if changed and all(self.parameters[name] == defaults[name] for name in changed):
             problem = (
                 f"`profile` is {self.profile!r}, but none of that profile's parameters is set. "
                 f"Set it back, or use `reorderlib run --profile {self.profile} {self.number}`."
             )
-            if (self.folder / f"{self.number}_settings.json").exists():
+            if settings.read(self.folder, self.number):
                 raise ValueError(f"{problem} Going on would overwrite the results in figures/{self.profile}.")
             print(f"Note: {problem}")
 
     def _keep_private(self) -> None:
         """Paths and ids reach captions, figures and records, so all of them stay out of the committed folder."""
+        self.is_private = True
         if self.folder.name == "full":
             self.folder = self.folder.with_name(workspace.PRIVATE)
             print(
                 f"Note: this run uses your own files, so it writes to figures/{workspace.PRIVATE}, which git ignores."
             )
 
+    def _settings(self) -> dict[str, Any]:
+        found: dict[str, Any] = {
+            "command": os.environ.get(parameters.COMMAND_VARIABLE, f"reorderlib run {self.number}"),
+            "parameters": self.parameters,
+            "private": self.is_private,
+            "files": self._files,
+            "made_with": self.results.made_with,
+            "drawn_with": settings.setup(),
+            "models": self._models,
+            "captions": self._captions,
+        }
+        if self.folder.name == "full" and self.parameters.get("stored") and self._earlier_settings:
+            # The stored records stay as they are, and so does the account of how they were made.
+            kept = ("command", "parameters", "made_with", "models")
+            found |= {key: self._earlier_settings[key] for key in kept if key in self._earlier_settings}
+        return found
+
     def _write(self, action: Callable[[], None]) -> None:
         if ranks.rank() == 0:
             if self.profile == "full":
                 workspace.mark_private(self.root, self.number, self.folder.name == workspace.PRIVATE)
             action()
-            settings = {"parameters": self._parameters, "setup": _setup(), "captions": self._captions}
-            text = json.dumps(settings, indent=1, default=str)
-            storage.write_text(self.folder / f"{self.number}_settings.json", text + "\n")
+            settings.write(self.folder, self.number, self._settings())
         ranks.from_first(None)
 
     def _store(self, records: pd.DataFrame, name: str) -> None:
@@ -129,7 +139,7 @@ class Notebook:
 
     def _source(self, stored: bool) -> str:
         base = os.environ.get(parameters.PROFILE_VARIABLE, self.profile)
-        source = f"profile: {base}" + f", run {self.profile}" * (base != self.profile)
+        source = f"profile: {base}" if base == self.profile else f"profile: {base}, run {self.profile}"
         if base == "smoke":
             return f"{source} (tiny models on toy text; the numbers mean nothing)"
         return source + (", with stored records of the full run" if self._is_borrowed(stored) else "")
@@ -192,30 +202,29 @@ class Notebook:
         """Compute and keep per-example records or, with `stored`, take those of the committed `full` run."""
         if stored:
             records = self.read(f"{self.number}_{name}", profile="full")
+            self.results.count("stored")
             print(f"Note: '{name}' is read from the stored records of the full run, not computed now.")
             return records
         records = compute().reset_index(drop=True)
         self._write(lambda: self._store(records, name))
         return records
 
+    def step(self, function: Any = None, *, tables: Sequence[str] = ()) -> Any:
+        """Decorates a function whose result is kept, under a key that comes from its arguments.
+
+        It returns a DataFrame or, under `@nb.step(tables=[...])`, a dictionary of them. If its first parameter is
+        `folder`, it saves a model there. Callers omit that, and get a `Model` with `.records` and `.folder`.
+
+        A result is cached for as long as the code stays the same too. Where the notebook's parameter `reuse` is true,
+        it is also stored among the records, from which a later run takes it on any computer, whatever the code.
+        """
+        return self.results.step(function, tables) if function else functools.partial(self.step, tables=tables)
+
     def condition(
         self, label: Sequence[str], settings: Mapping[str, Any], compute: Callable[[], pd.DataFrame], *, reuse: bool
     ) -> pd.DataFrame:
-        """One piece of a long run. With `reuse` it is stored, and computed again only if `settings` change."""
-        if not reuse:
-            return compute()
-        file = self.folder / "records/conditions" / conditions.file_name(self.number, label)
-        described = conditions.describe(settings)
-        # A named run also takes what its profile has stored.
-        base = self.root / "figures" / os.environ.get(parameters.PROFILE_VARIABLE, self.profile)
-        records = conditions.read(file, described)
-        if records is None and base != self.folder:
-            records = conditions.read(base / file.relative_to(self.folder), described)
-        if (records := ranks.from_first(records)) is None:
-            records = compute().reset_index(drop=True)
-            if ranks.rank() == 0:
-                conditions.write(file, described, records)
-        return records
+        """A result with a key of your own making. With `reuse` it is computed again only if `settings` change."""
+        return self.results.condition(label, settings, compute, reuse)
 
     def condition_tables(
         self,
@@ -234,45 +243,59 @@ class Notebook:
 
         return {name: table(name) for name in names}
 
-    def _earlier(self, path: Path, number: str, profile: str) -> Path:
-        storage.recover(path.parent)
-        if not path.exists():
-            base = os.environ.get(parameters.PROFILE_VARIABLE, profile) if profile == self.profile else profile
-            command = f"reorderlib run --profile {base}" + f" --name {profile}" * (base != profile) + f" {number}"
-            if self._parameters.get("reuse") and path.suffix != ".parquet":  # or it would skip the training again
-                command += " --set reuse=false"
-            raise Unavailable(f"{path.relative_to(self.root)} is missing: run notebook {number} first (`{command}`)")
-        return path
+    def _missing(self, path: Path, number: str, profile: str, options: str = "") -> Unavailable:
+        base = os.environ.get(parameters.PROFILE_VARIABLE, profile) if profile == self.profile else profile
+        run = f"--profile {base}" if base == profile else f"--profile {base} --name {profile}"
+        command = f"reorderlib run {run} {number}{options}"
+        return Unavailable(f"{path.relative_to(self.root)} is missing: run notebook {number} first (`{command}`)")
 
     def read(self, name: str, *, profile: str | None = None) -> pd.DataFrame:
         """Another notebook's records, such as "10_predictions"."""
         number = name.partition("_")[0]
         folder = profile or workspace.figures(self.root, self.profile, number).name
-        if folder == workspace.PRIVATE:
+        theirs = settings.read(self.root / "figures" / folder, number)
+        self._files |= {f"{number}.{parameter}": digest for parameter, digest in theirs.get("files", {}).items()}
+        if folder == workspace.PRIVATE or theirs.get("private"):
             self._keep_private()
         file = workspace.records(self.root, folder, name)
-        return tables.read_records(self._earlier(file, number, profile or self.profile))
+        storage.recover(file.parent)
+        if not file.exists():
+            raise self._missing(file, number, profile or self.profile)
+        return tables.read_records(file)
 
-    def keep_model(self, folder: Path, name: str) -> None:
-        """Put a saved model at `runs/<profile>/models/<name>`."""
+    def keep_model(self, model: keys.Model | Path, name: str) -> None:
+        """Put a model at `runs/<profile>/models/<name>`. Of one that a stored result stands for, note only its key."""
+        self._models[name] = keys.plain(model)
+        earlier = self._earlier_settings
+        was_private = earlier.get("private", parameters.is_private(earlier.get("parameters", {})))
 
-        def link(source: str, target: str) -> None:
-            try:
-                os.link(source, target)  # no second copy of the weights, where the file system allows it
-            except OSError:
-                shutil.copy2(source, target)
+        def keep() -> None:
+            if isinstance(model, Path) or model.is_here:
+                source = model if isinstance(model, Path) else model.folder
+                target = self.root / "runs" / self.profile / "models" / name
+                models.keep(source, target, self._models[name], private=self.is_private, was_private=was_private)
 
-        def copy() -> None:
-            with storage.replacing(self.root / "runs" / self.profile / "models" / name) as temporary:
-                shutil.copytree(folder, temporary, copy_function=link)
+        self._write(keep)
 
-        self._write(copy)
-
-    def model(self, name: str, made_by: str) -> Path:
-        """The folder of a model that notebook `made_by` kept, or of a packaged one."""
+    def model(self, name: str, made_by: str) -> keys.Model:
+        """A model that notebook `made_by` kept, or a packaged one. Its `.folder` is looked for only when it is used."""
         if name.startswith(packaged.PREFIX):
-            return packaged.folder(name)
-        return self._earlier(self.root / "runs" / self.profile / "models" / name, made_by, self.profile)
+            return keys.Model(keys.plain(name), lambda: packaged.folder(name), is_here=True)
+        folder = self.root / "runs" / self.profile / "models" / name
+        storage.recover(folder.parent)
+        noted = settings.read(workspace.figures(self.root, self.profile, made_by), made_by)
+        key = noted.get("models", {}).get(name)
+        if models.about(folder).get("private") and models.about(folder).get("key") == key:
+            self._keep_private()
+
+        def find() -> Path:
+            if not folder.exists() or (key and models.about(folder).get("key") != key):
+                # With `reuse` that notebook would take its stored results, and train nothing.
+                options = " --set reuse=false" if self.parameters.get("reuse") else ""
+                raise self._missing(folder, made_by, self.profile, options)
+            return folder
+
+        return keys.Model(key or keys.plain(find()), find, arguments={"name": name}, is_here=folder.exists())
 
     def published(self, table: str) -> pd.DataFrame:
         """The rows of `notebooks/published.csv` that belong to one published table."""

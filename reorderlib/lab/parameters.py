@@ -12,14 +12,14 @@ from typing import Any
 
 import yaml
 
-from reorderlib.lab import workspace
-
 #: Tells a notebook of a named run which profile that run started from.
 PROFILE_VARIABLE = "REORDERLIB_PROFILE"
+#: Tells a notebook the command that runs it.
+COMMAND_VARIABLE = "REORDERLIB_COMMAND"
 PASTED = ("text", "out_of_order")  # parameters that hold a user's text
-_CORPUS_PARAMETER = re.compile(r"(^|_)(corpus|corpora)$")
+CORPUS_PARAMETER = re.compile(r"(^|_)(corpus|corpora)$")
 _PAIRS_PARAMETER = re.compile(r"(^|_)pair_sets?$")
-_MODEL_PARAMETER = re.compile(r"(^|_)(backbone|model|encoder)s?$")
+MODEL_PARAMETER = re.compile(r"(^|_)(backbone|model|encoder)s?$")
 
 
 class _Loader(yaml.SafeLoader):
@@ -38,10 +38,10 @@ class Job:
     needs: list[str]
     minutes: dict[str, float]  # typical time by profile, for the estimate of what is left
     parameters: dict[str, Any]
-    records_suffice: bool = False  # it can do with the stored records of the notebooks that it needs
     profile: str = "quick"  # the parameter of this name is the run's name, which is where it writes
     #: For a notebook that it needs, the parameter that can name a model to use in that one's place.
     needs_unless: dict[str, str] = field(default_factory=dict)
+    overrides: list[str] = field(default_factory=list)  # those of `--set` that it took
 
     @property
     def number(self) -> str:
@@ -58,14 +58,10 @@ class Job:
         """Every parameter, as the notebook will see it."""
         return self.defaults | self.parameters
 
-    def last_values(self, root: Path) -> dict[str, Any]:
-        """The parameters of the results that it would replace. Empty if there are none."""
-        file = workspace.figures(root, self.values["profile"], self.number) / f"{self.number}_settings.json"
-        return dict(json.loads(file.read_bytes())["parameters"]) if file.exists() else {}
-
-    def is_stored(self, root: Path) -> bool:
-        """Whether it has `reuse`, and its records in `figures/` were made with these very parameters."""
-        return bool(self.values.get("reuse")) and self.last_values(root) == self.values
+    @property
+    def in_use(self) -> dict[str, Any]:
+        """The parameters that are not idle."""
+        return {name: value for name, value in self.values.items() if name not in self.idle}
 
     def set_key(self, name: str, keys: Sequence[str], value: Any, where: str) -> None:
         """Set one key inside a parameter that is a mapping, and keep the rest. Only the last key may be new."""
@@ -85,8 +81,7 @@ class Job:
 
     def inputs(self) -> tuple[list[str], ...]:
         """The corpora, the sets of pairs and the models that the parameters name."""
-        values = {name: value for name, value in (self.defaults | self.parameters).items() if name not in self.idle}
-        return tuple(list(_named(values, kind)) for kind in (_CORPUS_PARAMETER, _PAIRS_PARAMETER, _MODEL_PARAMETER))
+        return tuple(list(_named(self.in_use, kind)) for kind in (CORPUS_PARAMETER, _PAIRS_PARAMETER, MODEL_PARAMETER))
 
 
 def _with_key(mapping: Any, keys: Sequence[str], value: Any, where: str) -> dict[str, Any]:
@@ -119,12 +114,20 @@ def _named(value: Any, pattern: re.Pattern[str], matched: bool = False) -> Itera
         yield value
 
 
+def own_files(parameters: dict[str, Any]) -> dict[str, list[Path]]:
+    """The files and folders on this computer that the parameters name, by parameter."""
+    found = {}
+    for name, value in parameters.items():
+        paths = [text for text in _named({name: value}, re.compile("")) if re.search(r"\w[./\\]|[./\\]\w", text)]
+        paths += _named({name: value}, CORPUS_PARAMETER)
+        if existing := [Path(path).expanduser() for path in paths if os.path.exists(os.path.expanduser(path))]:
+            found[name] = list(dict.fromkeys(existing))
+    return found
+
+
 def is_private(parameters: dict[str, Any]) -> bool:
     """Whether parameters hold a user's text, or name a file or folder on this computer."""
-    strings = _named(parameters, re.compile(""))
-    paths = [text for text in strings if re.search(r"\w[./\\]|[./\\]\w", text)]
-    paths += _named(parameters, _CORPUS_PARAMETER)
-    return any(map(parameters.get, PASTED)) or any(os.path.exists(os.path.expanduser(path)) for path in paths)
+    return any(map(parameters.get, PASTED)) or bool(own_files(parameters))
 
 
 def hint(name: str, known: Iterable[str]) -> str:
@@ -159,8 +162,17 @@ def read_job(path: Path) -> Job:
                     f"{path.name}: parameters are `name = literal`, not {ast.unparse(statement)}"
                 ) from error
     about = notebook.get("metadata", {}).get("reorderlib", {})
-    optional = {name: about[name] for name in ("records_suffice", "needs_unless") if name in about}
-    return Job(path, defaults, about.get("needs", []), about.get("minutes", {}), {}, **optional)
+    needs = [str(number).zfill(2) for number in about.get("needs", [])]
+    return Job(path, defaults, needs, about.get("minutes", {}), {}, needs_unless=about.get("needs_unless", {}))
+
+
+def read_jobs(root: Path) -> dict[str, Job]:
+    """A workspace's notebooks, by number."""
+    jobs: dict[str, Job] = {}
+    for job in map(read_job, sorted((root / "notebooks").glob("[0-9][0-9]_*.ipynb"))):
+        if jobs.setdefault(job.number, job) is not job:
+            raise ValueError(f"{job.path.name} and {jobs[job.number].path.name} have the same number; renumber one")
+    return jobs
 
 
 def read_profile(file: Path) -> dict[str, dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""Training and testing Re-BART, as cached steps that several notebooks share. Notebook 10 writes the training out."""
+"""Training and testing Re-BART, for notebooks to wrap in `nb.step`. Notebook 10 writes the training out."""
 
 from pathlib import Path
 
@@ -13,20 +13,18 @@ from reorderlib.sentences.settings import Settings
 from reorderlib.training import Recipe
 
 
-@cache.folder
 def train_rebart(
-    folder: Path, start: Path, settings: Settings, recipe: Recipe, train: Documents, dev: Documents
-) -> None:
-    """Callers omit `folder`, and get it back with `model/` and `curve.csv` in it."""
+    folder: Path, start: str | Path, settings: Settings, recipe: Recipe, train: Documents, dev: Documents
+) -> pd.DataFrame:
+    """Save the trained model in `folder`, and return its learning curve."""
     model = ReBart(start, settings, seed=recipe.seed)
     curve = model.fit(train, recipe, dev=dev, checkpoint=cache.checkpoint())
-    curve.to_csv(folder / "curve.csv", index=False)
-    model.save(folder / "model")
+    model.save(folder)
+    return curve
 
 
-@cache.table
-def predict(model_folder: Path, documents: Documents, precision: str, seed: int, beam_size: int = 1) -> pd.DataFrame:
-    """The records of `sentences.evaluate` for a saved model."""
-    model = ReBart.load(model_folder).merge()
+def predict(model: str | Path, documents: Documents, precision: str, seed: int, beam_size: int = 1) -> pd.DataFrame:
+    """The records of `sentences.evaluate` for a saved or packaged model."""
+    orderer = ReBart.load(model).merge()
     with devices.autocast(precision):
-        return evaluate(lambda shuffled: model(shuffled, beam_size), documents, seed=seed)
+        return evaluate(lambda shuffled: orderer(shuffled, beam_size), documents, seed=seed)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from reorderlib.lab import workspace
-from reorderlib.lab.parameters import Job, hint, is_private, read_job, read_profile, read_yaml
-from reorderlib.runner.overrides import absolute, parse, receivers
+from reorderlib.lab.parameters import PASTED, Job, hint, is_private, read_jobs, read_profile
+from reorderlib.runner.overrides import Override, parse
 
 
 def _find_profile(root: Path, profile: str, run_name: str | None) -> Path:
@@ -23,65 +23,81 @@ def _find_profile(root: Path, profile: str, run_name: str | None) -> Path:
     return file
 
 
+def _find(jobs: dict[str, Job], number: str, where: str) -> Job:
+    if (key := number.zfill(2)) not in jobs:
+        raise ValueError(f"{where}: there is no notebook {number}; there are {', '.join(jobs)}")
+    return jobs[key]
+
+
+def _takes(job: Job, override: Override, asked: list[Job]) -> bool:
+    if override.number:
+        return override.number == job.number
+    # A notebook that tests on a user's text keeps its overrides, or the models that it tests would train on that text.
+    keepers = [other for other in asked if override.name in other.defaults and other.defaults.keys() & set(PASTED)]
+    return override.name in job.defaults and (job in asked or len(keepers) < len(asked))
+
+
+def _needed_by(job: Job, jobs: dict[str, Job], asked: set[str]) -> list[str]:
+    """The notebooks that must run before this one.
+
+    A packaged model can stand in for a notebook's, unless the user has set that notebook up to train a model for it.
+    """
+    if job.idle:  # stored records need no other notebook
+        return []
+    needed = []
+    for other in (_find(jobs, number, job.path.name) for number in job.needs):
+        stand_in = job.needs_unless.get(other.number)
+        is_set_up = is_private(other.values) or (other.overrides and other.number not in asked)
+        if stand_in and is_set_up and not any(parse(typed).name == stand_in for typed in job.overrides):
+            job.set(stand_in, "", job.path.name)
+        if not (stand_in and job.values[stand_in]):
+            needed.append(other.number)
+    return needed
+
+
+def _check_taken(override: Override, chosen: list[Job]) -> None:
+    takers = [job for job in chosen if override.typed in job.overrides]
+    if not takers:
+        known = {name for job in chosen for name in job.defaults}
+        raise ValueError(f"--set {override.typed}: no notebook of this run takes it{hint(override.name, known)}")
+    if all(override.name in job.idle for job in takers):
+        raise ValueError(f"--set {override.typed} does nothing while stored records are read: add --set stored=false")
+
+
 def plan(
     root: Path, profile: str, numbers: Sequence[str] = (), overrides: Sequence[str] = (), run_name: str | None = None
 ) -> list[Job]:
     """The notebooks asked for (all, if none is) and those that they need, in order.
 
-    A needed notebook is left out if its records are stored, and nothing but its records is needed.
-    So is one whose model another stands in for, unless it is given an override or the user's own files.
-    An override is `name=value` for every notebook that has the parameter, or `10.name=value` for one.
-    `name.key=value` changes one key of a mapping.
+    In the plan, a job's `needs` are just the notebooks that it must wait for.
     """
-    file = _find_profile(root, profile, run_name)
-    jobs: dict[str, Job] = {}
-    for job in map(read_job, sorted((root / "notebooks").glob("[0-9][0-9]_*.ipynb"))):
-        if jobs.setdefault(job.number, job) is not job:
-            raise ValueError(f"{job.path.name} and {jobs[job.number].path.name} have the same number; renumber one")
+    file, jobs = _find_profile(root, profile, run_name), read_jobs(root)
+    for job in jobs.values():
         job.profile = file.stem
         job.set("profile", run_name or file.stem, "every notebook needs it")
+    for number, given in read_profile(file).items():
+        for name, value in given.items():
+            _find(jobs, number, file.name).set(name, value, file.name)
 
-    def find(number: object, where: str) -> Job:
-        if (key := str(number).zfill(2)) not in jobs:
-            raise ValueError(f"{where}: there is no notebook {number}; there are {', '.join(jobs)}")
-        return jobs[key]
+    asked = {_find(jobs, number, "reorderlib run").number for number in numbers} or set(jobs)
+    parsed = [parse(typed) for typed in overrides]
+    for override in parsed:
+        if override.number:
+            override.apply(_find(jobs, override.number, "--set"))
+        elif not any(override.name in jobs[number].defaults for number in asked):  # so it is meant for a needed one
+            for number in {number for job in asked for number in jobs[job].needs} & jobs.keys():
+                if override.name in jobs[number].defaults:
+                    jobs[number].overrides.append(override.typed)
 
-    for number, parameters in read_profile(file).items():
-        for name, value in parameters.items():
-            find(number, file.name).set(name, value, file.name)
-
-    asked = {find(number, "reorderlib run").number for number in numbers} or set(jobs)
     wanted = set(asked)
-    parsed = [parse(override) for override in overrides]
-    takers: dict[str, list[Job]] = {override: [] for override in overrides}
     for job in (job for job in reversed(jobs.values()) if job.number in wanted):
-        for override, (number, name, keys, text) in zip(overrides, parsed, strict=True):
-            if find(number, "--set") is job if number else job.number in receivers(jobs, asked, name):
-                value = text if isinstance(job.defaults.get(name), str) else read_yaml(text, f"--set {override}")
-                if keys:
-                    job.set_key(name, keys.split(".")[1:], absolute(value), f"--set {override}")
-                else:
-                    job.set(name, absolute(value), f"--set {override}")
-                takers[override].append(job)
-        if not job.idle:  # stored records need no other notebook's models
-            wanted |= {find(number, job.path.name).number for number in job.needs}
+        job.overrides = []
+        for override in parsed:  # again and in order, so that the last one given wins
+            if _takes(job, override, [jobs[number] for number in asked]):
+                override.apply(job)
+        job.needs = _needed_by(job, jobs, asked)
+        wanted |= set(job.needs)
     chosen = [job for job in jobs.values() if job.number in wanted]
-
-    for override, (_, name, *_) in zip(overrides, parsed, strict=True):
-        if not takers[override]:
-            known = {name for job in chosen for name in job.defaults}
-            raise ValueError(f"--set {override}: no notebook of this run takes it{hint(name, known)}")
-        if all(name in job.idle for job in takers[override]):
-            raise ValueError(f"--set {override} does nothing while stored records are read: add --set stored=false")
-
-    changed = {job.number for taking in takers.values() for job in taking}
-    changed |= {job.number for job in chosen if is_private(job.values)}
-    chosen = [job for job in chosen if job.number in asked | changed or not _is_stood_in_for(job.number, chosen)]
-    asked |= {number for job in chosen if not job.records_suffice for number in job.needs}
-    return [job for job in chosen if job.number in asked or not job.is_stored(root)]
-
-
-def _is_stood_in_for(number: str, jobs: list[Job]) -> bool:
-    """Whether every notebook that needs this one has been given another model in place of its model."""
-    needing = [job for job in jobs if number in (str(needed).zfill(2) for needed in job.needs)]
-    return all(number in job.needs_unless and job.values[job.needs_unless[number]] for job in needing)
+    for override in parsed:
+        _check_taken(override, chosen)
+    return chosen

@@ -19,7 +19,7 @@ from rich.table import Table
 from rich.text import Text
 
 from reorderlib import progress, storage, terminal
-from reorderlib.lab import exercises, parameters, workspace
+from reorderlib.lab import exercises, parameters, settings, workspace
 from reorderlib.lab.parameters import Job
 from reorderlib.lab.report import gallery, site
 from reorderlib.runner import outputs, preflight
@@ -31,7 +31,9 @@ LOG_SECONDS = 30  # between progress lines, when the output is not a terminal
 def _say_what_is_replaced(root: Path, jobs: Sequence[Job]) -> None:
     pasted = tuple(f"{name}:" for name in parameters.PASTED)  # the settings keep only their length
     for job in jobs:
-        before = job.last_values(root)
+        before = settings.read(workspace.figures(root, job.values["profile"], job.number), job.number).get(
+            "parameters", {}
+        )
         changes = [change for change in parameters.changes(before, job.values) if not change.startswith(pasted)]
         if before and changes:
             said = f"This replaces notebook {job.number}'s results and models of {job.values['profile']}"

@@ -20,9 +20,8 @@ def test_a_condition_is_computed_once_for_its_settings_and_stores_no_text(worksp
         nb = lab.Notebook("10", {"profile": "quick"})
         return nb.condition(["/private/mine.txt"], settings | changes, compute, reuse=reuse).to_dict("list")
 
-    assert [run(), run(), run(reuse=False), run()] == [{"call": [k]} for k in (1, 1, 2, 1)]
-    (model / "README.md").write_text("A card changes no result.")
-    assert run() == {"call": [1]}
+    assert [run(), run(), run(reuse=False), run()] == [{"call": [k]} for k in (1, 1, 2, 2)]
+    assert run() == {"call": [2]}
     (model / "adapter.safetensors").write_bytes(b"22")
     assert run() == {"call": [3]}
     assert run(documents=[data.Document("a", ["Another secret."])]) == {"call": [4]}

@@ -33,7 +33,7 @@ def test_a_plan_has_what_is_needed_and_typed_overrides(workspace):
 def test_the_file_for_notebook_50_does_not_retrain_its_models():
     jobs = plan(Path(__file__).parents[2], "quick", ["50"], ["corpus=mine", "seed=3", "longest_test=5"])
     given = {job.number: set(job.parameters) - {"profile"} for job in jobs}
-    assert given == {"40": {"longest_test"}, "50": {"corpus", "seed"}}
+    assert given == {"40": {"longest_test"}, "50": {"corpus", "seed", "packaged_coherence_model"}}
 
 
 def test_your_own_text_trains_only_the_models_that_it_will_use(tmp_path):
@@ -55,26 +55,6 @@ def test_a_file_is_checked_with_its_reading_options(workspace, capsys):
     statuses = [main([*check, f"reading={text}"]) for text in ("{column: letter}", "{}", "{colum: letter}")]
     assert statuses == [0, 2, 2]
     assert "'colum'" in capsys.readouterr().err
-
-
-def test_a_plan_leaves_out_a_notebook_whose_stored_records_suffice(workspace):
-    write(workspace, "01_a", parameters='profile = "quick"\nsteps = 1\nreuse = True')
-    write(workspace, "02_reads_records", needs=["01"])
-    write(workspace, "03_needs_a_model", needs=["01"])
-    reader = nbformat.read(file := workspace / "notebooks/02_reads_records.ipynb", 4)
-    reader.metadata.reorderlib.records_suffice = True
-    nbformat.write(reader, file)
-
-    def planned(numbers, *overrides):
-        return " ".join(job.number for job in plan(workspace, "quick", numbers.split(), overrides))
-
-    assert planned("02") == "01 02"
-    (workspace / "figures/quick").mkdir(parents=True)
-    stored = {"parameters": {"profile": "quick", "steps": 1, "reuse": True}}
-    (workspace / "figures/quick/01_settings.json").write_text(json.dumps(stored))
-    assert planned("02") == "02"
-    assert planned("02", "01.steps=2") == planned("02", "reuse=false") == planned("01 02") == "01 02"
-    assert planned("02 03") == planned("") == "01 02 03"
 
 
 @pytest.mark.parametrize(

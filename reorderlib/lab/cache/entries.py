@@ -68,7 +68,8 @@ def _reuse(entry: Path) -> bool:
     return False
 
 
-def _entry(name: str, key: str, compute: Callable[[Path], None]) -> Path:
+def entry(name: str, key: str, compute: Callable[[Path], None]) -> Path:
+    """The folder of a result. If it is not there yet, `compute` fills an empty one."""
     entry = workspace.root() / "runs/cache" / f"{name}-{key}"
     work, first = entry.with_suffix(".partial"), ranks.rank() == 0
     entry.parent.mkdir(parents=True, exist_ok=True)
@@ -104,7 +105,9 @@ def _key(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, 
 def checkpoint() -> Path:
     """Inside a cached function, the file that lets its one training resume after an interruption."""
     if not _working_in:
-        raise ValueError("cache.checkpoint() works only inside a function under @cache.folder or @cache.table")
+        raise ValueError(
+            "cache.checkpoint() works only inside a function under @nb.step, @cache.folder or @cache.table"
+        )
     return _working_in[-1] / CHECKPOINT
 
 
@@ -114,7 +117,7 @@ def folder(function: Callable[..., None]) -> Callable[..., Path]:
     @functools.wraps(function)
     def cached(*args: Any, **kwargs: Any) -> Path:
         key = _key(function, (None, *args), kwargs)
-        return _entry(function.__name__, key, lambda work: function(work, *args, **kwargs))
+        return entry(function.__name__, key, lambda work: function(work, *args, **kwargs))
 
     return cached
 
@@ -127,6 +130,6 @@ def table(function: Callable[..., pd.DataFrame]) -> Callable[..., pd.DataFrame]:
         def compute(work: Path) -> None:
             function(*args, **kwargs).to_parquet(work / "table.parquet")
 
-        return pd.read_parquet(_entry(function.__name__, _key(function, args, kwargs), compute) / "table.parquet")
+        return pd.read_parquet(entry(function.__name__, _key(function, args, kwargs), compute) / "table.parquet")
 
     return cached

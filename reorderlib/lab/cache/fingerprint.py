@@ -26,7 +26,8 @@ _SOURCES = Path(__file__).parents[3]
 
 
 def _is_installed(module: str, file: str) -> bool:
-    return module.partition(".")[0] in sys.stdlib_module_names or "-packages" in file
+    in_packages = not {"site-packages", "dist-packages"}.isdisjoint(Path(file).parts)
+    return module.partition(".")[0] in sys.stdlib_module_names or in_packages
 
 
 def _source_of(module: str) -> Path | None:
