@@ -15,6 +15,7 @@ dependencies:
   - ipython=9.17.1
   - ipywidgets=8.1.9
   - jinja2=3.1.6
+  - joblib=1.6.0
   - jupyterlab=4.6.4
   - latex2mathml=3.77.0
   - lazy-loader=0.6
@@ -29,6 +30,7 @@ dependencies:
   - pandas=3.0.6
   - papermill=2.7.0
   - pooch=1.9.0
+  - psutil=7.2.2
   - pyarrow=25.0.0
   - pygments=2.21.0
   - pytest=9.1.1

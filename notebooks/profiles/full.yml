@@ -2,7 +2,6 @@
 "10":
   corpus: rocstories
   lengths: [2, 40]
-  spread: false
   backbone: facebook/bart-large-mnli
   packaged_model: packaged:rebart-rocstories  # notebook 60 trains it
   settings:
@@ -11,17 +10,18 @@
   recipes:  # a fifth of the marker head's documents
     pointer: {steps: 100, batch_size: 8, learning_rate: 4e-4, evaluations: 4}
   second_corpus: neurips-standard
-  second_packaged_model: packaged:rebart-neurips
   second_recipes:  # a ninth of the marker head's documents
     pointer: {steps: 100, batch_size: 8, learning_rate: 4e-4, evaluations: 4}
-  warm_started: [pointer]  # as the packaged marker head was
+  second_models: {packaged_model: "packaged:rebart-neurips", warm_start: true}  # as that model had
   n_dev: 200
   n_test: 2000
-  beam_size: 1  # as in the paper
   reuse: true
-"11": {n_documents: 500, reuse: true}
-"12": {n_documents: 500, reuse: true}
-"15": {heads: [marker], n_documents: 200, reuse: true}
+# Notebooks 11 to 15 analyse the models of notebook 10.
+"11": {packaged_model: "", n_documents: 500, reuse: true}
+"12": {packaged_model: "", n_documents: 500, reuse: true}
+"13": {packaged_model: ""}
+"14": {packaged_model: ""}
+"15": {packaged_model: "", n_documents: 200, reuse: true}
 # Where these give no sizes, they are the parameters below `stored` in each notebook.
 "16":
   <<: &on_stories {stored: false, settings: {adapter_rank: 16}, n_dev: 500, n_test: 1000, more_seeds: [1], reuse: true}

@@ -6,7 +6,6 @@
   backbone: facebook/bart-large
   corpus: rocstories
   lengths: [2, 40]
-  spread: false
   settings:
     marker: {markers: new, softmax: vocabulary, train_embeddings: true, dropout: null}
   recipes: &released  # one epoch, as in the authors' script for arXiv, a far larger corpus than ours
@@ -16,13 +15,12 @@
   second_recipes: *released
   n_dev: null
   n_test: null
-  beam_size: 1
   precision: float32
-"11": {heads: [marker], n_documents: 2000, precision: float32}
-"12": {heads: [marker], n_documents: 1000, precision: float32}
-"13": {heads: [marker]}
-"14": {heads: [marker]}
-"15": {n_documents: 500}
+"11": {packaged_model: "", n_documents: 2000, precision: float32}
+"12": {packaged_model: "", n_documents: 1000, precision: float32}
+"13": {packaged_model: ""}
+"14": {packaged_model: ""}
+"15": {packaged_model: "", n_documents: 500}
 "16":
   stored: false
   backbones: [facebook/bart-large, google-t5/t5-large]

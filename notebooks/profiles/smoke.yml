@@ -4,7 +4,6 @@
 "10":
   backbone: "tiny:bart"
   corpus: sample
-  spread: false
   settings: {pointer: {decoder_layers: 1, frozen_layers: 1}, marker: {adapter_rank: 2}}
   packaged_model: ""
   recipes: &recipes
@@ -12,13 +11,14 @@
     marker: {steps: 4, batch_size: 4, evaluations: 2}
   second_corpus: sample-trees
   second_recipes: *recipes
-  warm_started: [marker]
+  second_models: {warm_start: true}
+  lengths: [3, 8]
   precision: float32
-"11": {heads: [pointer, marker], orderer: &own "reorderlib.sentences:input_order", n_sentences: 4, n_documents: 4, precision: float32}
-"12": {heads: [pointer, marker], orderer: *own, longest: 5, n_documents: 4, fewest_documents: 1, precision: float32}
-"13": {heads: [pointer, marker], orderer: *own}
-"14": {heads: [pointer, marker], orderer: *own, fewest_documents: 1}
-"15": {n_documents: 3}
+"11": {packaged_model: "", heads: [pointer, marker], orderer: &own "reorderlib.sentences:input_order", n_sentences: 4, n_documents: 4, precision: float32}
+"12": {packaged_model: "", heads: [pointer, marker], orderer: *own, longest: 5, n_documents: 4, fewest_documents: 1, precision: float32}
+"13": {packaged_model: "", heads: [pointer, marker], orderer: *own}
+"14": {packaged_model: "", heads: [pointer, marker], orderer: *own, fewest_documents: 1}
+"15": {packaged_model: "", heads: [pointer, marker], n_documents: 3}
 "16":
   stored: false
   backbones: ["tiny:bart", "tiny:t5"]

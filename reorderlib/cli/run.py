@@ -9,27 +9,38 @@ from reorderlib.lab import workspace
 
 
 def run(args: argparse.Namespace) -> int:
-    from reorderlib.runner import plan, preflight
+    from reorderlib.runner import plan, preflight, process, schedule
     from reorderlib.runner.run import execute
 
     if args.publish and (args.profile != "quick" or args.set or args.solutions or args.name):
         raise ValueError(
             "--publish commits what Run All would show: profile quick, without --set, --name or --solutions"
         )
-    if args.processes < 1:
-        raise ValueError(f"--processes must be at least 1, not {args.processes}")
+    for option in ("processes", "jobs"):
+        if (count := getattr(args, option)) is not None and count < 1:
+            raise ValueError(f"--{option} must be at least 1, not {count}")
     launch = shlex.split(args.launch)
     if args.processes > 1:  # despite its name, --multi_gpu is also what starts several CPU processes
         launch = ["--multi_gpu", f"--num_processes={args.processes}", *launch]
+    if launch and (args.jobs or 1) > 1:
+        raise ValueError("with --processes or --launch, the notebooks run one at a time: leave out --jobs")
+
     root = workspace.root(args.workspace)
     jobs = plan.plan(root, args.profile, args.numbers, args.set, args.name)
-    preflight.check_parameters(jobs, args.processes)
+    preflight.check_parameters(root, jobs, args.processes)
+    preflight.check_users_results(root, jobs)
     print(preflight.check_devices(args.processes))
+    print(f"Profile {args.profile}: checking data and models for {' '.join(job.number for job in jobs)}", flush=True)
+    for note in preflight.check_inputs(jobs):
+        print(note, flush=True)
     if args.check:
-        preflight.check_inputs(jobs)
         print(f"Profile {args.profile} is ready to run.")
         return 0
-    return 0 if execute(root, jobs, publish=args.publish, solutions=args.solutions, launch=launch) else 1
+
+    at_once = min(args.jobs or (1 if launch else schedule.default_jobs()), len(jobs))
+    threads = max(schedule.cores() // at_once, 1) if at_once > 1 else None
+    options = process.Options(args.publish, args.solutions, launch, threads)
+    return 0 if execute(root, jobs, options, at_once) else 1
 
 
 def add_parser(commands: common.Commands) -> None:
@@ -47,6 +58,9 @@ def add_parser(commands: common.Commands) -> None:
     parser.add_argument("--solutions", action="store_true", help="also run and check the exercises' solutions")
     parser.add_argument(
         "--processes", type=int, default=1, metavar="N", help="train and predict on N GPUs or processes"
+    )
+    parser.add_argument(
+        "--jobs", type=int, metavar="N", help="run N notebooks at once (default: what the cores and the memory allow)"
     )
     parser.add_argument("--launch", default="", metavar="ARGS", help="further arguments for `accelerate launch`")
     parser.add_argument("--workspace", type=Path, metavar="DIR", help="the folder with notebooks/ (default: this one)")

@@ -4,11 +4,6 @@ Start reading at `losses.py`, then `objectives.py`. `lcd.py` and `unc.py` are th
 and `test_sets.py` and `benchmarking.py` put any scorer to the paper's tests.
 """
 
-from reorderlib.coherence.benchmarking import benchmark
-from reorderlib.coherence.lcd import LCD
-from reorderlib.coherence.model import CoherenceModel, evaluate
-from reorderlib.coherence.negatives import make_pairs, unseen
-from reorderlib.coherence.objectives import Objective
-from reorderlib.coherence.unc import UNC
+import lazy_loader
 
-__all__ = ["LCD", "UNC", "CoherenceModel", "Objective", "benchmark", "evaluate", "make_pairs", "unseen"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -60,7 +60,7 @@ class Notebook:
         defaults = {name: value for file in files for name, value in parameters.read_job(file).defaults.items()}
         self.parameters = {name: namespace[name] for name in defaults}
         self._check_profile(defaults)
-        self._earlier_settings = settings.read(workspace.figures(self.root, self.profile, number), number)
+        self._earlier_settings = settings.of_last_run(self.root, self.profile, number)
         self._files = {
             name: keys.digest([keys.path_digest(path) for path in paths])
             for name, paths in parameters.own_files(self.parameters).items()
@@ -278,12 +278,12 @@ class Notebook:
         self._write(keep)
 
     def model(self, name: str, made_by: str) -> keys.Model:
-        """A model that notebook `made_by` kept, or a packaged one. Its `.folder` is looked for only when it is used."""
-        if name.startswith(packaged.PREFIX):
+        """A model that notebook `made_by` kept, or a packaged or saved one. Its folder is looked for only on use."""
+        if name.startswith(packaged.PREFIX) or Path(name).is_absolute():
             return keys.Model(keys.plain(name), lambda: packaged.folder(name), is_here=True)
         folder = self.root / "runs" / self.profile / "models" / name
         storage.recover(folder.parent)
-        noted = settings.read(workspace.figures(self.root, self.profile, made_by), made_by)
+        noted = settings.of_last_run(self.root, self.profile, made_by)
         key = noted.get("models", {}).get(name)
         if models.about(folder).get("private") and models.about(folder).get("key") == key:
             self._keep_private()

@@ -16,6 +16,8 @@ import yaml
 PROFILE_VARIABLE = "REORDERLIB_PROFILE"
 #: Tells a notebook the command that runs it.
 COMMAND_VARIABLE = "REORDERLIB_COMMAND"
+#: Names the file in which a notebook counts its results by their source.
+TALLY_VARIABLE = "REORDERLIB_TALLY_FILE"
 PASTED = ("text", "out_of_order")  # parameters that hold a user's text
 CORPUS_PARAMETER = re.compile(r"(^|_)(corpus|corpora)$")
 _PAIRS_PARAMETER = re.compile(r"(^|_)pair_sets?$")
@@ -41,6 +43,10 @@ class Job:
     profile: str = "quick"  # the parameter of this name is the run's name, which is where it writes
     #: For a notebook that it needs, the parameter that can name a model to use in that one's place.
     needs_unless: dict[str, str] = field(default_factory=dict)
+    records_suffice: bool = False  # it can do with the stored records of the notebooks that it needs
+    sums_up: bool = False  # it reads whatever the notebooks before it have left, so it waits for them all
+    is_asked_for: bool = True  # and not only needed by another
+    profile_as_given: str = ""  # the path of a profile that lies outside the workspace
     overrides: list[str] = field(default_factory=list)  # those of `--set` that it took
 
     @property
@@ -162,8 +168,9 @@ def read_job(path: Path) -> Job:
                     f"{path.name}: parameters are `name = literal`, not {ast.unparse(statement)}"
                 ) from error
     about = notebook.get("metadata", {}).get("reorderlib", {})
+    optional = {name: about[name] for name in ("needs_unless", "records_suffice", "sums_up") if name in about}
     needs = [str(number).zfill(2) for number in about.get("needs", [])]
-    return Job(path, defaults, needs, about.get("minutes", {}), {}, needs_unless=about.get("needs_unless", {}))
+    return Job(path, defaults, needs, about.get("minutes", {}), {}, **optional)
 
 
 def read_jobs(root: Path) -> dict[str, Job]:

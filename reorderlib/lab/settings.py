@@ -8,12 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from reorderlib import __version__, storage
+from reorderlib.lab import workspace
 
 
 def read(folder: Path, number: str) -> dict[str, Any]:
     """The settings of a notebook's results in a folder of figures. Empty if it has none there."""
     file = folder / f"{number}_settings.json"
     return dict(json.loads(file.read_bytes())) if file.exists() else {}
+
+
+def of_last_run(root: Path, profile: str, number: str) -> dict[str, Any]:
+    """The settings of a notebook's latest run under a profile, wherever that run wrote."""
+    return read(workspace.figures(root, profile, number), number)
 
 
 def write(folder: Path, number: str, settings: dict[str, Any]) -> None:

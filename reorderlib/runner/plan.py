@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from reorderlib.lab import workspace
+from reorderlib.lab import settings, workspace
 from reorderlib.lab.parameters import PASTED, Job, hint, is_private, read_jobs, read_profile
 from reorderlib.runner.overrides import Override, parse
 
@@ -35,6 +35,12 @@ def _takes(job: Job, override: Override, asked: list[Job]) -> bool:
     # A notebook that tests on a user's text keeps its overrides, or the models that it tests would train on that text.
     keepers = [other for other in asked if override.name in other.defaults and other.defaults.keys() & set(PASTED)]
     return override.name in job.defaults and (job in asked or len(keepers) < len(asked))
+
+
+def _is_stored(job: Job, root: Path) -> bool:
+    """Whether running it would only redraw the records that it has left. A user's file may have changed since."""
+    before = settings.of_last_run(root, job.values["profile"], job.number).get("parameters")
+    return bool(job.values.get("reuse")) and before == job.values and not is_private(job.values)
 
 
 def _needed_by(job: Job, jobs: dict[str, Job], asked: set[str]) -> list[str]:
@@ -74,6 +80,7 @@ def plan(
     file, jobs = _find_profile(root, profile, run_name), read_jobs(root)
     for job in jobs.values():
         job.profile = file.stem
+        job.profile_as_given = "" if profile == file.stem else profile
         job.set("profile", run_name or file.stem, "every notebook needs it")
     for number, given in read_profile(file).items():
         for name, value in given.items():
@@ -91,7 +98,7 @@ def plan(
 
     wanted = set(asked)
     for job in (job for job in reversed(jobs.values()) if job.number in wanted):
-        job.overrides = []
+        job.overrides, job.is_asked_for = [], job.number in asked
         for override in parsed:  # again and in order, so that the last one given wins
             if _takes(job, override, [jobs[number] for number in asked]):
                 override.apply(job)
@@ -100,4 +107,5 @@ def plan(
     chosen = [job for job in jobs.values() if job.number in wanted]
     for override in parsed:
         _check_taken(override, chosen)
-    return chosen
+    must_run = asked | {number for job in chosen if not job.records_suffice for number in job.needs}
+    return [job for job in chosen if job.number in must_run or not _is_stored(job, root)]

@@ -1,89 +1,96 @@
-"""Mistakes in a run's parameters that would otherwise show only when their notebook is reached, hours later."""
+"""Mistakes that would otherwise show only when their notebook is reached, hours later."""
 
 import functools
-import re
+import json
+import runpy
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from pathlib import Path
 
-from reorderlib import data, pretrained
+from reorderlib import data, packaged, pretrained
 from reorderlib.errors import Unavailable
-from reorderlib.lab import orderers
+from reorderlib.lab import parameters, settings
 from reorderlib.lab.parameters import Job
 
-_RECIPE_PARAMETER = re.compile(r"(^|_)recipes?$|^carry_on$")
-_READ_BY_KEY = ("table", "domains")  # mappings of which a notebook needs every key
-_OPTIONAL_KEYS = {"blocks", "shorter", "agreement", "n_layout_models"}  # but these, which the first release lacks
+CHECKS = "notebooks/checks.py"
 
 
-def _recipes(name: str, value: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    """A parameter's recipes, each with the name that `--set` knows it by."""
-    if name.endswith("recipes"):
-        yield from ((f"{name}.{system}", recipe) for system, recipe in value.items())
-    else:
-        yield name, value
-
-
-def _recipe_problems(job: Job, name: str, value: dict[str, Any], processes: int) -> Iterator[str]:
-    from reorderlib.training import Recipe
-
-    # Some notebooks add the number of steps themselves.
-    has_length = name.endswith("recipes") or any(key in job.defaults[name] for key in ("steps", "epochs"))
-    added: dict[str, Any] = {} if has_length else {"steps": 1}
-    for where, fields in _recipes(name, value):
-        try:
-            recipe = Recipe.of(["any example"], **added | fields)
-        except (TypeError, ValueError) as error:
-            yield f"{where} is no training.Recipe ({error}); `--set {where}.KEY=VALUE` changes one key"
-            continue
-        if recipe.batch_size < recipe.accumulation * processes:
-            parts = f"{recipe.accumulation} passes on each of {processes} processes"
-            yield f"{where}.batch_size is {recipe.batch_size}, too few for {parts}"
-
-
-def _problems(job: Job, processes: int) -> Iterator[str]:
-    values = {name: value for name, value in (job.defaults | job.parameters).items() if name not in job.idle}
-    if values.get("orderer"):
-        try:
-            orderers.find(values["orderer"], job.path.parents[1])
-        except ValueError as error:
-            yield str(error)
-    for name, value in values.items():
-        if not isinstance(value, dict):
-            continue
-        if _RECIPE_PARAMETER.search(name):
-            yield from _recipe_problems(job, name, value, processes)
-        if name in _READ_BY_KEY and (missing := job.defaults[name].keys() - value.keys() - _OPTIONAL_KEYS):
-            yield f"{name} lacks {', '.join(sorted(missing))}; `--set {name}.KEY=VALUE` changes one key"
-        if name in ("recipes", "second_recipes") and "settings" in values:
-            for head in sorted(value.keys() - values["settings"].keys()):
-                yield f"{name} trains the {head} head, for which `settings` has no entry"
-
-
-def check_parameters(jobs: Sequence[Job], processes: int = 1) -> None:
-    """Report every incomplete mapping and impossible recipe at once."""
-    if problems := [f"{job.path.name}: {problem}" for job in jobs for problem in _problems(job, processes)]:
+def check_parameters(root: Path, jobs: Sequence[Job], processes: int = 1) -> None:
+    """Report every impossible value at once. What is possible is said beside the notebooks, in `checks.py`."""
+    if not (root / CHECKS).exists():
+        return
+    problems_of = runpy.run_path(str(root / CHECKS))["problems"]
+    if problems := [f"{job.path.name}: {problem}" for job in jobs for problem in problems_of(job, processes)]:
         raise ValueError("\n".join(problems))
 
 
-def check_inputs(jobs: Sequence[Job]) -> None:
-    """Fetch every corpus and model that the run names, and report all that are missing at once."""
-    wanted: dict[str, Callable[[], object]] = {}  # each distinct check once
+def check_users_results(root: Path, jobs: Sequence[Job]) -> None:
+    """Refuse to replace results on a user's own files by a notebook that runs only because another needs it."""
     for job in jobs:
-        corpora, pair_sets, models = job.inputs()
-        for name in corpora:
-            layout = {"layout": job.values["layout"]} if job.values.get("layout") else {}
-            reading = {} if name in data.CORPORA else job.values.get("reading", {}) | layout
-            wanted[f"corpus {name} {reading}"] = functools.partial(data.check, name, **reading)
-        wanted |= {f"pairs {name}": functools.partial(data.load_pairs, name) for name in pair_sets}
-        wanted |= {f"model {name}": functools.partial(pretrained.locate, name) for name in models}
-    problems = []
-    for check in wanted.values():
+        before = settings.of_last_run(root, job.values["profile"], job.number)
+        was_private = before.get("private", parameters.is_private(before.get("parameters", {})))
+        if was_private and not job.is_asked_for and not parameters.is_private(job.values):
+            raise ValueError(
+                f"notebook {job.number} last ran on your own files, and this run needs it and would run it without "
+                f"them. Name them again, as in --set {job.number}.corpus=FILE, or keep this run apart with --name"
+            )
+
+
+def _problem_with_corpus(name: str, reading: str) -> Exception | None:
+    try:
+        data.check(name, **json.loads(reading))
+    except (Unavailable, ValueError, TypeError) as error:  # TypeError: `reading` has an unknown option
+        return error
+    return None
+
+
+def _other_problems(job: Job) -> Iterator[Exception]:
+    _, pair_sets, models = job.inputs()
+    checks: list[Callable[[], object]] = [functools.partial(data.load_pairs, name) for name in pair_sets]
+    for name in models:
+        # A stored result needs no model, so one that the profile names is fetched only when a notebook runs it.
+        can_wait = job.values.get("reuse") and not any(name in typed for typed in job.overrides)
+        checks.append(functools.partial(packaged.folder if can_wait else pretrained.locate, name))
+    for check in checks:
         try:
             check()
-        except (Unavailable, ValueError, TypeError) as error:  # TypeError: `reading` has an unknown option
-            problems.append(str(error))
+        except (Unavailable, ValueError) as error:
+            yield error
+
+
+def _can_redraw(job: Job) -> bool:
+    """Whether the committed records are just what this job would store."""
+    return job.profile == "full" and job.values.get("stored") is False and not job.overrides
+
+
+def check_inputs(jobs: Sequence[Job]) -> list[str]:
+    """Fetch what the run needs, and report all that is missing at once.
+
+    A notebook of the `full` profile that lacks a corpus is set to redraw its committed records.
+    Returns a note for each such notebook.
+    """
+    problem_with = functools.cache(_problem_with_corpus)  # many notebooks name the same corpora
+
+    def problems_of(job: Job) -> Iterator[Exception]:
+        for name in job.inputs()[0]:
+            layout = {"layout": job.values["layout"]} if job.values.get("layout") else {}
+            reading = {} if name in data.CORPORA else job.values.get("reading", {}) | layout
+            if problem := problem_with(name, json.dumps(reading)):
+                yield problem
+        yield from _other_problems(job)
+
+    notes, problems = dict[str, str](), list[Exception]()
+    for job in jobs:
+        found = list(problems_of(job))
+        causes = [str(problem).partition(":")[0] for problem in found if isinstance(problem, Unavailable)]
+        causes += [f"so does notebook {number}, which it needs" for number in job.needs if number in notes]
+        if causes and _can_redraw(job):
+            job.set("stored", True, job.path.name)
+            notes[job.number] = f"Notebook {job.number} redraws its committed records ({'; '.join(causes)})."
+            found = list(problems_of(job))
+        problems += found
     if problems:
-        raise Unavailable("\n".join(dict.fromkeys(problems)))
+        raise Unavailable("\n".join(dict.fromkeys(map(str, problems))))
+    return list(notes.values())
 
 
 def check_devices(processes: int) -> str:

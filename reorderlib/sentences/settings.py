@@ -1,8 +1,10 @@
 """What kind of Re-BART to build."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from reorderlib.training import Recipe
+if TYPE_CHECKING:
+    from reorderlib.training import Recipe
 
 _CHOICES = {
     "head": ("marker", "pointer"),
@@ -50,8 +52,10 @@ class Settings:
 RELEASED_SETTINGS = Settings(markers="new", softmax="vocabulary", train_embeddings=True, dropout=None)
 
 
-def released_recipe(steps: int, accumulation: int = 1, seed: int = 0) -> Recipe:
+def released_recipe(steps: int, accumulation: int = 1, seed: int = 0) -> "Recipe":
     """The authors' optimizer settings, which they use with bart-large."""
+    from reorderlib.training import Recipe  # it loads torch, which `Settings` does without
+
     return Recipe(
         steps, batch_size=32, learning_rate=5e-6, warmup=0, accumulation=accumulation, precision="float32", seed=seed
     )

@@ -3,6 +3,6 @@
 The test is in `protocol.py`. Its supervised opponents are in `classifier.py` and the files on grids.
 """
 
-from reorderlib.shuffle.protocol import reversal_test, shuffle_test
+import lazy_loader
 
-__all__ = ["reversal_test", "shuffle_test"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -55,21 +55,18 @@ def test_sentences_stand_in_a_conditions_settings_as_a_checksum_of_words_and_ann
     assert "secret" not in str(described)
 
 
-def test_an_analysis_takes_the_packaged_model_unless_asked_for_the_live_one():
+def test_an_analysis_takes_the_model_trained_here_where_there_is_one():
     rows = [
-        ("marker head (paper)", "marker", "packaged:rebart-base"),
-        ("marker head (paper), trained here", "marker", "rebart-marker"),
-        ("pointer head (ours)", "pointer", "rebart-pointer"),
-        ("random order", "", ""),
+        ("abc", "marker head (paper)", "marker", "packaged:rebart-base"),
+        ("abc", "marker head (paper), trained here", "marker", "rebart-marker"),
+        ("abc", "pointer head (ours)", "pointer", "rebart-pointer"),
+        ("abc", "random order", "", ""),
+        ("acl", "marker head (paper)", "marker", "packaged:rebart"),
     ]
-    saved = pd.DataFrame(rows, columns=["system", "head", "model"])
-    assert list(orderers.chosen(saved, ["marker", "pointer"], False).model) == [
-        "packaged:rebart-base",
-        "rebart-pointer",
-    ]
-    assert list(orderers.chosen(saved, ["marker", "pointer"], True).model) == ["rebart-marker", "rebart-pointer"]
-    with pytest.raises(Unavailable, match="trained no marker head"):
-        orderers.chosen(saved[:1], ["marker"], True)
+    saved = pd.DataFrame(rows, columns=["dataset", "system", "head", "model"])
+    assert list(orderers.chosen(saved, ["marker"]).model) == ["rebart-marker", "packaged:rebart"]
+    with pytest.raises(Unavailable, match="no pointer head"):
+        orderers.chosen(saved[:1], ["pointer"])
 
 
 def test_a_named_run_takes_the_conditions_of_its_profile(workspace, monkeypatch):

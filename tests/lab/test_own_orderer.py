@@ -36,7 +36,7 @@ def test_it_faces_the_same_shuffled_documents(mine):
     documents = data.cut(data.load("sample", "test"), 3, 4)
     saved = sentences.evaluate(sentences.input_order, documents, seed=5)
     saved = saved.assign(dataset="sample", system="marker head (paper)", head="marker", model="rebart-marker")
-    both = orderers.chosen(saved, ["marker"], False, "mine:by_length")
+    both = orderers.chosen(saved, ["marker"], "mine:by_length")
     own = both[both.system == "by_length"].reset_index(drop=True)
     direct = sentences.evaluate(orderers.find("mine:by_length"), documents, seed=5, count_invalid=True)
     assert own[direct.columns].equals(direct)

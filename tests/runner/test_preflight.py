@@ -43,6 +43,6 @@ def test_a_mistake_is_refused_before_the_run(arguments, message, capsys):
 
 @pytest.mark.parametrize("profile", ["smoke", "quick", "full", "paper"])
 def test_our_profiles_pass_the_preflight_until_a_batch_cannot_be_shared(profile):
-    preflight.check_parameters(jobs := plan(ROOT, profile))
+    preflight.check_parameters(ROOT, jobs := plan(ROOT, profile))
     with pytest.raises(ValueError, match="too few"):
-        preflight.check_parameters(jobs, processes=100)
+        preflight.check_parameters(ROOT, jobs, processes=100)

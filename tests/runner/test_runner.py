@@ -173,7 +173,7 @@ def train(folder):
     model.before_step = before_step
     examples = [d.sentences for d in data.load("sample")]
     recipe = training.Recipe(6, 4, 1e-3, precision="float32")
-    training.train(model, examples, recipe, checkpoint=folder / cache.CHECKPOINT, checkpoint_seconds=0)
+    training.train(model, examples, recipe, checkpoint=cache.checkpoint(), checkpoint_seconds=0)
     model.save(folder / "model")
 
 dropout = rate

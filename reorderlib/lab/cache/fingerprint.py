@@ -39,7 +39,9 @@ def _source_of(module: str) -> Path | None:
         base = Path(spec.origin).parents[spec.submodule_search_locations is not None].joinpath(top, *below)
     else:
         return None
-    return next((file for file in (base.with_suffix(".py"), base / "__init__.py") if file.is_file()), None)
+    # A package that loads its names on first use lists its imports in a stub.
+    files = (base.with_suffix(".py"), base / "__init__.pyi", base / "__init__.py")
+    return next((file for file in files if file.is_file()), None)
 
 
 def _as_loaded(module: str) -> Hashable:

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from reorderlib import progress
 from reorderlib.lab import parameters, settings
 from reorderlib.lab.cache import conditions, entries, keys, migration, ranks
 from reorderlib.lab.cache.conditions import Stored
@@ -22,7 +21,6 @@ from reorderlib.lab.cache.fingerprint import fingerprint
 if TYPE_CHECKING:
     from reorderlib.lab.notebook import Notebook
 
-TALLY_FILE = "tally.json"
 NOT_RECORDED = {"hardware": "not recorded"}
 
 
@@ -72,8 +70,8 @@ class Results:
     def count(self, source: str) -> None:
         """Note where a result came from. The runner reports it at the end."""
         self.tally[source] += 1
-        if (status_file := os.environ.get(progress.STATUS_VARIABLE)) and ranks.rank() == 0:
-            Path(status_file).with_name(TALLY_FILE).write_text(json.dumps(self.tally))
+        if (file := os.environ.get(parameters.TALLY_VARIABLE)) and ranks.rank() == 0:
+            Path(file).write_text(json.dumps(self.tally))
 
     def _folders(self) -> list[Path]:
         """Where to look, the run's own folder first. A named run also takes what its profile has stored."""

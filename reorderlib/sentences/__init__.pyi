@@ -1,0 +1,24 @@
+# The names that `__init__.py` loads on first use.
+from . import rebart as rebart
+from . import text_to_text as text_to_text
+from .baselines import chance as chance
+from .baselines import input_order as input_order
+from .baselines import random_order as random_order
+from .earlier.berson import BERSON as BERSON
+from .earlier.btsort import BTSort as BTSort
+from .earlier.btsort import btsort_rerun as btsort_rerun
+from .earlier.fudecoder import FUDecoder as FUDecoder
+from .earlier.han import HAN as HAN
+from .earlier.ranktxnet import RankTxNet as RankTxNet
+from .evaluation import Orderer as Orderer
+from .evaluation import evaluate as evaluate
+from .evaluation import invalid_rate as invalid_rate
+from .inspection import cross_attention as cross_attention
+from .inspection import decode_freely as decode_freely
+from .inspection import sentence_vectors as sentence_vectors
+from .rebart import ReBart as ReBart
+from .released_metrics import released_scores as released_scores
+from .settings import RELEASED_SETTINGS as RELEASED_SETTINGS
+from .settings import Settings as Settings
+from .settings import released_recipe as released_recipe
+from .text_to_text import TextToText as TextToText
