@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import io
 import json
+import logging
 import re
 import tarfile
 import zipfile
@@ -17,6 +18,8 @@ from reorderlib.data.text import split_sentences
 from reorderlib.documents import Document
 from reorderlib.errors import Unavailable
 
+log = logging.getLogger(__name__)
+_PAPER_ID = re.compile(r'"id":\s*"([^"]+)"')
 _AWARD_NUMBER = re.compile(r"\b([A-Z]{2,4}[- ]*)?\d{2}-?\d{5}\b")
 
 
@@ -103,6 +106,33 @@ def _own_download(name: str, patterns: tuple[str, ...], what: str) -> list[Path]
     raise Unavailable(f"{name} needs your own download: put {what} in {cache_folder() / name}")
 
 
+def _our_sample(name: str) -> dict[str, str]:
+    """The ids of the documents that we take from a far larger source, each with its `text_digest`."""
+    lines = Path(__file__).with_name(f"{name}-ids.txt").read_text(encoding="utf-8").splitlines()
+    return dict(map(str.split, lines))
+
+
+def text_digest(sentences: list[str]) -> str:
+    """A short checksum, which shows whether a download gives the sentences that we had."""
+    return hashlib.sha256("\n".join(sentences).encode()).hexdigest()[:6]
+
+
+def _deal_sample(name: str, found: dict[str, list[str]], what: str) -> Splits:
+    """The splits of our sample. With one document fewer they would all change, so none may be missing."""
+    sample = _our_sample(name)
+    if missing := [key for key in sample if not found.get(key)]:
+        raise Unavailable(
+            f"your download of {name} lacks {len(missing)} of the {len(sample)} abstracts in our sample, "
+            f"such as {missing[0]}. The folder {name}/ should hold {what}"
+        )
+    if revised := [key for key in sample if text_digest(found[key]) != sample[key]]:
+        log.warning(
+            f"{len(revised)} of the {len(sample)} abstracts of {name} differ from our copies, such as {revised[0]}. "
+            "Their source may have revised them. Stored results that depend on them will not be reused."
+        )
+    return deal(Document(key, found[key]) for key in sample)
+
+
 def _unzipped(file: Path | io.BytesIO) -> Iterator[tuple[str, bytes]]:
     """A zip's files, and those of the zips inside it."""
     with zipfile.ZipFile(file) as archive:
@@ -131,27 +161,21 @@ def _without_giveaways(lines: list[str]) -> str:
 
 
 def nsf(keep_giveaways: bool = False) -> Splits:
-    what = "the archives of the UCI repository's 'NSF Research Award Abstracts 1990-2003' (Part1.zip ...)"
-    documents = []
+    """A sample of the awards of 1999 to 2001."""
+    what = "all the archives of the UCI repository's 'NSF Research Award Abstracts 1990-2003' (Part1.zip ...)"
+    sample, lines = _our_sample("nsf"), {}
     for file in _own_download("nsf", ("*.zip", "*.tar.gz", "a*.txt"), what):
         for name, content in _members(file):
-            found = re.search(r"^Abstract\s*:(.*)", content.decode("latin-1"), re.MULTILINE | re.DOTALL)
-            lines = [line.strip() for line in found[1].splitlines() if line.strip()] if found else []
-            clean = split_sentences(_without_giveaways(lines))
-            if clean and clean[0].rstrip(".") != "Not Available":
-                documents.append((Document(Path(name).stem, clean), " ".join(lines)))
-    if not documents:
-        raise Unavailable(f"{file.parent} holds no award with an abstract; it should hold {what}")
-    parts = deal(document for document, _ in documents)
+            if (award := Path(name).stem) not in sample:
+                continue
+            if found := re.search(r"^Abstract\s*:(.*)", content.decode("latin-1"), re.MULTILINE | re.DOTALL):
+                lines[award] = [line.strip() for line in found[1].splitlines() if line.strip()]
+    parts = _deal_sample("nsf", {award: split_sentences(_without_giveaways(lines[award])) for award in lines}, what)
     if keep_giveaways:  # the same awards in the same splits
-        raw = {document.id: text for document, text in documents}
-        return {name: [Document(d.id, split_sentences(raw[d.id])) for d in part] for name, part in parts.items()}
+        return {
+            name: [Document(d.id, split_sentences(" ".join(lines[d.id]))) for d in part] for name, part in parts.items()
+        }
     return parts
-
-
-def _is_chosen(paper: dict[str, str]) -> bool:
-    """Only the snapshot has categories. A file without them is already a selection, and is read whole."""
-    return "categories" not in paper or (paper["id"].startswith("19") and paper["categories"].startswith("cs."))
 
 
 def opening_digest(document: Document) -> str:
@@ -161,14 +185,16 @@ def opening_digest(document: Document) -> str:
 
 
 def arxiv_with_acl() -> Splits:
-    """Computer-science abstracts of 2019."""
+    """A sample of the computer-science abstracts of 2019."""
     what = "arXiv's metadata snapshot (JSON lines with `id` and `abstract`, gzipped or not; unpack a zip)"
-    documents = []
+    sample, found = _our_sample("arxiv"), {}
     for file in _own_download("arxiv", ("*.json", "*.jsonl", "*.gz"), what):
         with (gzip.open if file.suffix == ".gz" else open)(file, "rt", encoding="utf-8") as lines:
-            papers = filter(_is_chosen, map(json.loads, filter(str.strip, lines)))
-            documents += [Document(str(paper["id"]), split_sentences(paper["abstract"])) for paper in papers]
-    return deal(documents)
+            for line in lines:
+                # The snapshot has millions of lines, so only ours are parsed.
+                if (paper := _PAPER_ID.search(line)) and paper[1] in sample:
+                    found[paper[1]] = split_sentences(json.loads(line)["abstract"])
+    return _deal_sample("arxiv", found, what)
 
 
 def arxiv() -> Splits:

@@ -16,7 +16,7 @@ from reorderlib.documents import Document
 from reorderlib.errors import Unavailable
 
 log = logging.getLogger(__name__)
-#: The lists of articles, the grids and the features. The folder also has stored shuffles, which we do not use.
+#: The lists of articles, the grids and the features. The folder also has stored shuffles, which we do not read.
 _USED = re.compile(r"wsj\.(train|dev|test)|(EGrid\.train_dev|final_test)/wsj_\d+\.[\w.]+\.(EGrid|Feats)")
 
 
@@ -30,10 +30,20 @@ def _members(path: Path) -> Iterator[tuple[str, Callable[[], bytes]]]:
                 yield member.name.removeprefix("./").removeprefix("data/"), content.read
 
 
+def _listed(files: dict[str, bytes], part: str) -> list[str]:
+    """The articles of a split, each as the name that its grid and its features share."""
+    return [line.removeprefix("data/") for line in files[f"wsj.{part}"].decode().split()]
+
+
 def _used_files(path: Path) -> dict[str, bytes]:
-    with contextlib.suppress(tarfile.TarError, lzma.LZMAError, EOFError):  # a damaged archive fails the checksum
+    """The three lists, and the files that they name. The source also has grids of articles that are in no split."""
+    # A damaged or incomplete copy gives nothing, and so fails the checksum.
+    with contextlib.suppress(tarfile.TarError, lzma.LZMAError, EOFError, KeyError, UnicodeDecodeError):
         # Git on Windows may have changed the line ends.
-        return {name: read().replace(b"\r\n", b"\n") for name, read in _members(path) if _USED.fullmatch(name)}
+        files = {name: read().replace(b"\r\n", b"\n") for name, read in _members(path) if _USED.fullmatch(name)}
+        names = [f"wsj.{part}" for part in SPLITS]
+        names += [f"{stem}.{kind}" for part in SPLITS for stem in _listed(files, part) for kind in ("EGrid", "Feats")]
+        return {name: files[name] for name in names}
     return {}
 
 
@@ -67,9 +77,8 @@ def wsj_grids(keep_order: bool = False) -> Splits:
     """The published split. With `keep_order`, the rows tell each entity's place in the released file."""
     files = _find()
 
-    def article(listed: str) -> Document:
-        stem = listed.removeprefix("data/")
+    def article(stem: str) -> Document:
         columns, features = _by_word(files[f"{stem}.EGrid"]), _by_word(files[f"{stem}.Feats"])
         return Document(Path(stem).name.partition(".")[0], grids.rows(columns, features, keep_order=keep_order))
 
-    return {part: [article(listed) for listed in files[f"wsj.{part}"].decode().split()] for part in SPLITS}
+    return {part: [article(stem) for stem in _listed(files, part)] for part in SPLITS}

@@ -279,30 +279,6 @@ def test_a_licensed_treebank_is_split_by_section(tmp_path):
     assert articles == {"wsj_0201": [sentence] * 2, "wsj_2101": [sentence]}
 
 
-def test_awards_are_found_in_a_zip_of_zips_and_none_is_an_error(tmp_path, monkeypatch):
-    monkeypatch.setenv("REORDERLIB_DATA", str(tmp_path))
-    (tmp_path / "nsf").mkdir()
-    with zipfile.ZipFile(tmp_path / "nsf/download.zip", "w") as outer:
-        outer.writestr("notes.txt", "Nothing here.")
-    with pytest.raises(Unavailable, match="holds no award"):
-        data.load("nsf")
-    with zipfile.ZipFile(tmp_path / "inner", "w") as inner:
-        inner.writestr("a9000001.txt", "Abstract :\nThis award studies moss on old walls. It grows slowly.")
-    with zipfile.ZipFile(tmp_path / "nsf/download.zip", "a") as outer:
-        outer.write(tmp_path / "inner", "Part1.zip")
-    assert [(document.id, len(document)) for document in data.load("nsf")] == [("a9000001", 2)]
-
-
-def test_every_arxiv_file_is_read_and_a_snapshot_is_filtered(tmp_path, monkeypatch):
-    monkeypatch.setenv("REORDERLIB_DATA", str(tmp_path))
-    (tmp_path / "arxiv").mkdir()
-    papers = {"1901.1": "cs.CL", "1901.2": "math.CO", "1801.3": "cs.CL", "1902.4": "cs.LG stat.ML"}
-    for k, (key, categories) in enumerate(papers.items()):
-        paper = {"id": key, "categories": categories, "abstract": f"We study case {k}. It is hard."}
-        (tmp_path / f"arxiv/part{k}.json").write_text(json.dumps(paper))
-    assert {document.id for document in data.load("arxiv")} == {"1901.1", "1902.4"}
-
-
 def test_arxiv_loses_what_is_in_acl_and_the_rest_keeps_its_place(corpora, monkeypatch):
     def opening(document):
         return "".join(re.findall(r"\w", " ".join(document.sentences).casefold()))[:100]
@@ -321,6 +297,7 @@ def test_records_can_recall_an_abstract_that_arxiv_omits(tmp_path, monkeypatch):
     (tmp_path / "arxiv").mkdir()
     papers = [{"id": "a", "abstract": "We parse. It works."}, {"id": "b", "abstract": "We tag. It fails."}]
     (tmp_path / "arxiv/papers.json").write_text("\n".join(map(json.dumps, papers)))
+    (tmp_path / "arxiv-ids.txt").write_text("a 000000\nb 000000\n")
     (tmp_path / "acl-openings.txt").write_text(data.abstracts.opening_digest(data.Document("", ["we parse, it works"])))
     monkeypatch.setattr(data.abstracts, "__file__", str(tmp_path / "abstracts.py"))
     assert [document.id for document in data.load("arxiv")] == ["b"]

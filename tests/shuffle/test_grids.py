@@ -77,6 +77,8 @@ def checkout(tmp_path, monkeypatch):
     monkeypatch.setenv("REORDERLIB_CACHE", str(tmp_path))
     monkeypatch.delenv("REORDERLIB_DATA", raising=False)
     files[f"{stem}.EGrid-1"] = "a stored shuffle, which is not used"
+    for kind in ("EGrid", "Feats"):  # the source has 63 articles that no split lists
+        files[f"EGrid.train_dev/wsj_0009.pos.text.parsed.ner.{kind}"] = "   TEA S\n"
     for name, text in files.items():
         (file := tmp_path / "wsj-grids/data" / name).parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(text.encode())
@@ -106,7 +108,7 @@ def test_the_grids_load_from_a_folder_or_an_archive(checkout, kept_as):
 
 @pytest.mark.parametrize("fault", ["absent", "incomplete", "altered", "truncated", "no archive"])
 def test_missing_or_wrong_grids_are_refused_with_instructions(checkout, fault, caplog):
-    file = next(checkout.rglob("*.Feats"))
+    file = next(checkout.rglob("wsj_0001*.Feats"))
     if fault == "incomplete":
         file.unlink()
     elif fault == "altered":
