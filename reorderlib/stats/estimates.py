@@ -1,4 +1,7 @@
-"""Means with 95% intervals. Resample documents: the rows of one document are not independent."""
+"""Means with 95% intervals. Resample documents: the rows of one document are not independent.
+
+One unit says nothing about how units vary, so its interval holds every value that is possible.
+"""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -8,10 +11,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from reorderlib.metrics import PER_SENTENCE
+from reorderlib.metrics import ORDER_METRICS, PER_SENTENCE
+from reorderlib.stats import units
+from reorderlib.stats.units import SHARE, UNLIMITED, Range
 
 RESAMPLES = 2000
-SHARES = ("accuracy", "pmr", "correct")  # the metrics that count successes, besides any column of booleans
 
 
 class Estimate(NamedTuple):
@@ -62,6 +66,8 @@ def bootstrap_statistic(statistic: Callable[[np.ndarray], float], rows: ArrayLik
     rows = np.asarray(rows)
     if not len(rows):
         raise ValueError("there is nothing to estimate from: no rows")
+    if len(rows) == 1:
+        return Estimate(float(statistic(rows)), *UNLIMITED, 1)
     rng = np.random.default_rng(seed)
     draws = [statistic(rows.take(rng.integers(len(rows), size=len(rows)), axis=0)) for _ in range(RESAMPLES)]
     low, high = np.percentile(draws, [2.5, 97.5])
@@ -81,12 +87,26 @@ def _unit_sums(values: ArrayLike, weights: ArrayLike | None, groups: ArrayLike |
     return np.stack([np.bincount(unit, values * weights), np.bincount(unit, weights)], axis=1)
 
 
+def _mean(sums: np.ndarray, limits: Range, seed: int) -> Estimate:
+    """The mean of `_unit_sums`, for a quantity that lies within `limits`."""
+    value, low, high, n = bootstrap_statistic(lambda rows: rows[:, 0].sum() / rows[:, 1].sum(), sums, seed=seed)
+    lowest, highest = limits
+    if limits != UNLIMITED and value in limits:
+        # Every resample agrees, however few the units. Wilson's interval says what share of others might not.
+        others = share(np.zeros(n), sums[:, 1]).high
+        low, high = value - others * (value - lowest), value + others * (highest - value)
+    return Estimate(value, max(low, lowest), min(high, highest), n)
+
+
 def bootstrap(
     values: ArrayLike, *, weights: ArrayLike | None = None, groups: ArrayLike | None = None, seed: int = 0
 ) -> Estimate:
-    """The (weighted) mean. Values that share a label in `groups` are resampled together."""
+    """The (weighted) mean. Values that share a label in `groups` are resampled together.
+
+    Booleans, and a column named after a metric, have limits. A mean at a limit gets Wilson's interval.
+    """
     sums = _unit_sums(values, weights, groups)
-    return bootstrap_statistic(lambda rows: rows[:, 0].sum() / rows[:, 1].sum(), sums, seed=seed)
+    return _mean(sums, units.limits_of(pd.Series(values)), seed)
 
 
 def paired_difference(
@@ -94,15 +114,15 @@ def paired_difference(
 ) -> Estimate:
     """The mean of a - b, where the two were measured on the same examples, in one order or with labels."""
     a, b, weights, groups = _in_step(a, b, weights, groups)
-    a, b = np.asarray(a, dtype=float), np.asarray(b, dtype=float)
-    if a.shape != b.shape:
-        raise ValueError(f"paired values must match one to one, but their shapes are {a.shape} and {b.shape}")
-    return bootstrap(a - b, weights=weights, groups=groups, seed=seed)
+    if np.shape(a) != np.shape(b):
+        raise ValueError(f"paired values must match one to one, but their shapes are {np.shape(a)} and {np.shape(b)}")
+    sums = _unit_sums(np.asarray(a, dtype=float) - np.asarray(b, dtype=float), weights, groups)
+    return _mean(sums, units.limits_of_difference(pd.Series(a), pd.Series(b)), seed)
 
 
 def sum_of_means(samples: Iterable[tuple[float, ArrayLike, ArrayLike]], *, seed: int = 0) -> Estimate:
     """The sum of factor times mean over independent samples, each given as (factor, values, groups)."""
-    rng, value, draws, n = np.random.default_rng(seed), 0.0, np.zeros(RESAMPLES), 0
+    rng, value, draws, sizes = np.random.default_rng(seed), 0.0, np.zeros(RESAMPLES), []
     for factor, values, groups in samples:
         values, groups = _in_step(values, groups)
         values, unit = np.asarray(values, dtype=float), np.unique(groups, return_inverse=True)[1]
@@ -111,9 +131,10 @@ def sum_of_means(samples: Iterable[tuple[float, ArrayLike, ArrayLike]], *, seed:
         sums, counts = np.bincount(unit, values), np.bincount(unit)
         drawn = (rng.integers(len(sums), size=len(sums)) for _ in range(RESAMPLES))
         draws += [factor * sums[rows].sum() / counts[rows].sum() for rows in drawn]
-        value, n = value + factor * values.mean(), n + len(sums)
-    low, high = np.percentile(draws, [2.5, 97.5])
-    return Estimate(float(value), float(low), float(high), n)
+        value += factor * values.mean()
+        sizes.append(len(sums))
+    low, high = UNLIMITED if 1 in sizes else np.percentile(draws, [2.5, 97.5])
+    return Estimate(float(value), float(low), float(high), sum(sizes))
 
 
 def unpaired_difference(a: ArrayLike, b: ArrayLike, *, seed: int = 0) -> Estimate:
@@ -145,6 +166,8 @@ def share(wins: ArrayLike, trials: ArrayLike, alpha: float = 0.05) -> Estimate:
 
     wins, trials = np.asarray(wins, float), np.asarray(trials, float)
     value, variance = ratio(wins, trials, step=0.5)
+    if len(wins) == 1:
+        return Estimate(float(value), *SHARE, 1)
     # The trials of one unit are alike, so together they are worth between one independent trial and all of them.
     least = trials.sum() ** 2 / (trials**2).sum()
     worth = round(np.clip(value * (1 - value) / variance, least, trials.sum()))
@@ -154,26 +177,25 @@ def share(wins: ArrayLike, trials: ArrayLike, alpha: float = 0.05) -> Estimate:
     return Estimate(float(value), float(low), float(high), len(wins))
 
 
-def summarize(records: pd.DataFrame, metrics: Sequence[str], by: Sequence[str] = (), *, seed: int = 0) -> pd.DataFrame:
+def summarize(
+    records: pd.DataFrame, metrics: Sequence[str], by: Sequence[str] = (), *, by_source: bool = False, seed: int = 0
+) -> pd.DataFrame:
     """A row per group and metric, with `value, low, high, n`.
 
-    Rows with one `id` are resampled together. Where the records have `n_sentences`, accuracy
-    and LCS are averaged over sentences, as the sentence-ordering papers do.
-    A share of 0 or 1, and a tau of -1 or 1, get Wilson's interval.
+    The rows of one document are resampled together; with `by_source`, so are the passages of one text.
+    Where the records have `n_sentences`, accuracy and LCS are averaged over sentences, as the sentence-ordering
+    papers do, and the order metrics leave out documents of one sentence, which no answer can get wrong.
     """
     metrics, by = ([names] if isinstance(names, str) and names else names for names in (metrics, by))
     rows = []
     for key, group in records.groupby(list(by), sort=False, observed=True) if by else [((), records)]:
         for metric in metrics:
-            weights = group.get("n_sentences") if metric in PER_SENTENCE else None
-            estimate = bootstrap(group[metric], weights=weights, groups=group.get("id"), seed=seed)
-            is_share = metric in SHARES or pd.api.types.is_bool_dtype(group[metric])
-            if is_share and estimate.value in (0, 1):  # every resample would agree on it, however few the documents
-                wins, trials = _unit_sums(group[metric], weights, group.get("id")).T
-                estimate = share(wins, trials)
-            elif metric == "tau" and abs(estimate.value) == 1:  # tau is twice the share of pairs in order, minus 1
-                wins, trials = _unit_sums((group.tau + 1) / 2, None, group.get("id")).T
-                in_order = share(wins, trials)
-                estimate = estimate._replace(low=2 * in_order.low - 1, high=2 * in_order.high - 1)
-            rows.append((*key, metric, *estimate))
+            scored = group
+            if metric in ORDER_METRICS and "n_sentences" in group:
+                scored = group[~group["n_sentences"].isin([0, 1])]
+            if by and scored.empty:
+                continue
+            weights = scored.get("n_sentences") if metric in PER_SENTENCE else None
+            groups = units.unit_numbers(scored, by_source=by_source)
+            rows.append((*key, metric, *bootstrap(scored[metric], weights=weights, groups=groups, seed=seed)))
     return pd.DataFrame(rows, columns=[*by, "metric", *Estimate._fields])

@@ -1,4 +1,4 @@
-"""Intervals at any level of confidence. None is random, and none has zero width.
+"""Intervals at any level of confidence. None is random, none has zero width, and one unit rules nothing out.
 
 `alpha` is the chance that an interval misses: 0.05 for a 95% interval.
 """
@@ -14,9 +14,9 @@ from scipy.stats import binomtest, norm, pearsonr, t
 from reorderlib.errors import Unavailable
 from reorderlib.stats import estimates
 from reorderlib.stats.estimates import Estimate
+from reorderlib.stats.units import UNLIMITED, Range
 
 ALPHA = 0.05
-Range = tuple[float, float]
 
 
 class Effect(Estimate):
@@ -46,6 +46,15 @@ class Effect(Estimate):
 
         return Effect.of(self.value + by, bounds, self.n, self.fewest, self.seeds)
 
+    def within(self, limits: Range) -> "Effect":
+        """The effect, with its intervals cut to the values that it can have."""
+
+        def bounds(alpha: float) -> Range:
+            low, high = self.bounds(alpha)
+            return max(low, limits[0]), min(high, limits[1])
+
+        return Effect.of(self.value, bounds, self.n, self.fewest, self.seeds)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Estimate, tuple(self)  # `bounds` is a closure, which cannot be pickled
 
@@ -54,7 +63,9 @@ def student(value: float, error: float, n: int) -> Effect:
     """Student's interval, from a standard error and the n units behind it."""
 
     def bounds(alpha: float) -> Range:
-        reach = t.isf(alpha / 2, max(n - 1, 1)) * error
+        if n < 2:
+            return UNLIMITED
+        reach = t.isf(alpha / 2, n - 1) * error
         return value - reach, value + reach
 
     return Effect.of(value, bounds, n)
@@ -89,9 +100,9 @@ def paired_outcomes(only_a: int, only_b: int, n: int) -> Effect:
         ends = list(rough.bounds(alpha))  # the exact test alone would take the number of disagreements for certain
         if split:
             ends += [(2 * end - 1) * split / n for end in binomtest(only_a, split).proportion_ci(1 - alpha, "exact")]
-        return max(min(ends), -1), min(max(ends), 1)
+        return min(ends), max(ends)
 
-    return Effect.of(rough.value, bounds, n)
+    return Effect.of(rough.value, bounds, n).within((-1, 1))
 
 
 def jackknife(value: float, without_each: ArrayLike, step: float) -> Effect:

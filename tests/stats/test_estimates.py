@@ -6,6 +6,8 @@ import pytest
 import scipy.stats
 
 from reorderlib import stats
+from reorderlib.lab import claims, measures
+from reorderlib.stats import intervals
 
 
 def test_series_are_matched_by_their_labels_or_refused():
@@ -70,3 +72,47 @@ def test_a_tau_at_its_limit_is_as_unsure_as_the_perfect_matches_behind_it(pmr):
 def test_a_mean_of_zero_is_not_taken_for_a_share():
     [found] = stats.summarize(pd.DataFrame({"tau": [-1.0, 1.0] * 10}), ["tau"]).itertuples()
     assert found.low < 0 == found.value < found.high
+
+
+@pytest.mark.parametrize(
+    "estimate",
+    [
+        lambda: stats.bootstrap([1]),
+        lambda: stats.bootstrap([3, 4, 5], groups=list("aaa")),
+        lambda: stats.bootstrap_statistic(np.median, [2]),
+        lambda: stats.paired_difference([2], [1]),
+        lambda: stats.unpaired_difference([9], [1, 2, 3]),
+        lambda: intervals.mean([30], [1]),
+        lambda: intervals.jackknife(5, [0], step=0.1),
+        lambda: intervals.over_seeds(intervals.mean([30], [1]), [[1, 2]]),
+        lambda: intervals.weighted_sum([(1, intervals.mean([30], [1])), (-1, intervals.mean([1, 2], [1, 1]))]),
+    ],
+)
+def test_one_unit_rules_nothing_out(estimate):
+    assert estimate()[1:3] == (-np.inf, np.inf)
+    assert claims.verdict(estimate(), claims.above(0.5)) == "inconclusive"
+
+
+def test_one_unit_of_a_metric_has_the_metrics_whole_range():
+    one = pd.DataFrame({"id": "a", "tau": [0.2, 0.4], "lcs": 0.5, "correct": True})
+    assert stats.summarize(one, ["tau", "lcs", "correct"])[["low", "high"]].values.tolist() == [[-1, 1], [0, 1], [0, 1]]
+    assert stats.bootstrap(one.correct, groups=one.id) == stats.share([2], [2]) == (1, 0, 1, 1)
+    assert stats.paired_difference(one.tau, -one.tau, groups=one.id)[1:3] == (-2, 2)
+
+
+def test_a_few_wins_are_no_certainty():
+    wilson = scipy.stats.binomtest(3, 3).proportion_ci(method="wilson")
+    assert stats.bootstrap([True] * 3)[1:3] == pytest.approx(wilson)
+    assert stats.summarize(pd.DataFrame({"lcs": [1.0] * 3}), "lcs").low[0] == pytest.approx(wilson.low)
+
+
+def test_documents_of_one_sentence_are_not_averaged():
+    records = pd.DataFrame({"n_sentences": [1, 1, 3, 3], "tau": [1, 1, -1, 0]})
+    assert stats.summarize(records, "tau")[["value", "n"]].values.tolist() == [[-0.5, 2]]
+    assert stats.summarize(records, "tau", "n_sentences").n_sentences.tolist() == [3]
+
+
+def test_tables_and_claims_count_the_same_units():
+    records = pd.DataFrame({"dataset": list("xxxyyy"), "id": ["a#0", "a#5", "b", "b", "#1", "#2"], "correct": True})
+    assert stats.summarize(records, "correct", by_source=True).n[0] == measures.mean(records).n == 5
+    assert stats.summarize(records, "correct").n[0] == 6

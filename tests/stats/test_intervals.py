@@ -176,3 +176,19 @@ def test_at_most_one_verdict_in_twenty_is_decisive_and_wrong(design):
 def test_a_large_sample_can_show_both_an_effect_and_its_absence():
     assert verdicts("tau, 2,000 documents", 0, 50)["no effect"] > 0.6
     assert verdicts("tau, 2,000 documents", 2, 50)["reproduced"] > 0.9
+
+
+@pytest.mark.parametrize(("metric", "lowest"), [("correct", 0), ("accuracy", 0), ("tau", -1)])
+@pytest.mark.parametrize("n", [1, 2, 5])
+def test_no_interval_goes_beyond_what_is_possible(metric, lowest, n):
+    rng = np.random.default_rng(n)
+    a, b = (
+        pd.DataFrame({"id": [*range(n)] * 2, "seed": np.repeat([0, 1], n), metric: rng.choice([lowest, 0.5, 1], 2 * n)})
+        for _ in range(2)
+    )
+    for alpha in (0.05, ALPHA):
+        found = measures.mean(a, metric).at(alpha)
+        assert lowest <= found.low <= found.value <= found.high <= 1
+        for measure in (measures.gap, measures.unpaired_gap):
+            found = measure(a, b, metric).at(alpha)
+            assert lowest - 1 <= found.low <= found.value <= found.high <= 1 - lowest

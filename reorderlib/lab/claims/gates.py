@@ -32,7 +32,8 @@ def _each_run(curve: pd.DataFrame, column: str, check: Callable[[pd.DataFrame], 
         raise Unavailable("there is no dev curve")
     found = []
     for _, run in curve.groupby(keys) if keys else [((), curve)]:
-        name = ", ".join(f"{'seed ' * (key == 'seed')}{run[key].iloc[0]}" for key in keys) or "the model"
+        labels = [f"seed {run[key].iloc[0]}" if key == "seed" else str(run[key].iloc[0]) for key in keys]
+        name = ", ".join(labels) or "the model"
         if column not in run or run[column].isna().all():
             raise Unavailable(f"{name}: the run kept no `{column}` on dev")
         passed, facts = check(run.dropna(subset=column).sort_values("examples"))
@@ -56,8 +57,9 @@ def _plateau(curve: pd.DataFrame, metric: str, lowest: float, most: float) -> st
         facts = f"dev {metric} {best:.2f}, of which {gain:.3f} came in the last third of training"
         if best < lowest:  # a model that learns nothing has a flat curve too
             return False, f"dev {metric} {best:.2f} is under {lowest:g}"
-        rising = round(gain, 9) > most
-        return not rising, facts + f", where a plateau allows {most:g}" * rising
+        if round(gain, 9) > most:
+            return False, f"{facts}, where a plateau allows {most:g}"
+        return True, facts
 
     return _each_run(curve, metric, check)
 
@@ -81,15 +83,17 @@ def language_model(curve: pd.DataFrame) -> str:
         facts = f"dev perplexity {best:.0f} (the n-gram's is {counted:.0f}), {gain:.1%} more before the last third"
         passed = gain <= PERPLEXITY_GAIN and best <= counted * (1 + PERPLEXITY_EXCESS)
         wanted = f"; the gate allows {PERPLEXITY_GAIN:.0%} more, and {PERPLEXITY_EXCESS:.0%} over the n-gram"
-        return passed, facts + wanted * (not passed)
+        return passed, facts if passed else facts + wanted
 
     return _each_run(curve, "perplexity", check)
 
 
 def _accuracy(curve: pd.DataFrame, column: str, where: str, lowest: float) -> str:
     def check(run: pd.DataFrame) -> tuple[bool, str]:
-        kept = run[column].iloc[run["accuracy"].argmax()]  # training keeps the weights with the best `accuracy`
-        return kept >= lowest, f"dev accuracy {kept:.2f} {where}" + f", under {lowest:g}" * int(kept < lowest)
+        best = run[run["accuracy"] == run["accuracy"].max()]
+        kept = best[column].iloc[-1]  # training keeps the last weights with the best `accuracy`
+        facts = f"dev accuracy {kept:.2f} {where}"
+        return (True, facts) if kept >= lowest else (False, f"{facts}, under {lowest:g}")
 
     return _each_run(curve, column, check)
 

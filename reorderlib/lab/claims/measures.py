@@ -10,26 +10,20 @@ import numpy as np
 import pandas as pd
 
 from reorderlib.errors import Unavailable
-from reorderlib.stats import intervals
+from reorderlib.stats import intervals, units
 from reorderlib.stats.intervals import Effect
 
 BLEU_STEP = 20  # about what one sentence can add to a difference in BLEU, times the number of sentences
 
 
 def _by_example(rows: pd.DataFrame, metric: str) -> pd.Series:
-    ids = rows["id"].astype(str)
-    keys = {
-        "dataset": rows.get("dataset", ""),
-        "source": ids.str.replace("#.*", "", regex=True),
-        "id": ids,
-        "pair": rows.get("pair", 0),
-    }
-    return pd.DataFrame({**keys, "value": rows[metric].astype(float)}).groupby(list(keys))["value"].mean()
+    keys = units.unit_labels(rows, by_source=True).assign(id=rows["id"].astype(str), pair=rows.get("pair", 0))
+    return keys.assign(value=rows[metric].astype(float)).groupby(list(keys))["value"].mean()
 
 
 def _units(values: pd.Series) -> tuple[pd.Series, pd.Series]:
     """The sum and the number of the values of each source."""
-    sources = values.groupby(["dataset", "source"])
+    sources = values.groupby(["dataset", "unit"])
     complete = sources.count() == sources.size()  # a missing value must not count as 0; pandas 2 has no skipna here
     return sources.sum().where(complete), sources.size()
 
@@ -67,7 +61,8 @@ def _over_seeds(
 
 def mean(rows: pd.DataFrame, metric: str = "correct", *, by_dataset: bool = False) -> Effect:
     """The mean over examples. An example with several rows counts once. With `by_dataset`, datasets weigh equally."""
-    return _over_seeds(_level(rows, metric, by_dataset), [rows], metric, by_dataset)
+    effect = _over_seeds(_level(rows, metric, by_dataset), [rows], metric, by_dataset)
+    return effect.within(units.limits_of(rows[metric]))
 
 
 def gap(a: pd.DataFrame, b: pd.DataFrame, metric: str = "correct", *, by_dataset: bool = False) -> Effect:
@@ -83,13 +78,15 @@ def gap(a: pd.DataFrame, b: pd.DataFrame, metric: str = "correct", *, by_dataset
             return intervals.paired_outcomes(int((sums > 0).sum()), int((sums < 0).sum()), len(sums))
         return intervals.mean(sums, sizes)
 
-    return _over_seeds(_average(first - second, by_dataset, estimate), [a, b], metric, by_dataset, first.index)
+    effect = _over_seeds(_average(first - second, by_dataset, estimate), [a, b], metric, by_dataset, first.index)
+    return effect.within(units.limits_of_difference(a[metric], b[metric]))
 
 
 def unpaired_gap(a: pd.DataFrame, b: pd.DataFrame, metric: str = "correct", *, by_dataset: bool = False) -> Effect:
     """a minus b, where each side has its own documents."""
     sides = [(1.0, _level(a, metric, by_dataset)), (-1.0, _level(b, metric, by_dataset))]
-    return _over_seeds(intervals.weighted_sum(sides), [a, b], metric, by_dataset)
+    effect = _over_seeds(intervals.weighted_sum(sides), [a, b], metric, by_dataset)
+    return effect.within(units.limits_of_difference(a[metric], b[metric]))
 
 
 def ratio(rows: pd.DataFrame, above: str, below: str) -> Effect:
@@ -121,4 +118,5 @@ def bleu_gap(a: pd.DataFrame, b: pd.DataFrame) -> Effect:
     scores = [[evaluation.corpus_bleu(run) for run in runs] for runs in sides]
     first, second = (np.mean([evaluation.bleu_without_each(run) for run in runs], axis=0) for runs in sides)
     effect = intervals.jackknife(float(np.mean(scores[0]) - np.mean(scores[1])), first - second, BLEU_STEP)
-    return intervals.over_seeds(effect, [found for found, rows in zip(scores, (a, b), strict=True) if _runs(rows)])
+    seeded = [found for found, rows in zip(scores, (a, b), strict=True) if _runs(rows)]
+    return intervals.over_seeds(effect, seeded).within((-100, 100))

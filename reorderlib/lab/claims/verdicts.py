@@ -13,7 +13,8 @@ from scipy.stats import norm
 from reorderlib.errors import Unavailable
 from reorderlib.lab import tables, workspace
 from reorderlib.stats import Estimate, intervals
-from reorderlib.stats.intervals import ALPHA, Effect, Range
+from reorderlib.stats.intervals import ALPHA, Effect
+from reorderlib.stats.units import Range
 
 VERDICTS = ["reproduced", "inconclusive", "contradicted", "not tested", "no effect"]
 DECISIVE = ["reproduced", "no effect", "contradicted"]
@@ -139,9 +140,11 @@ def _what_it_would_take(claim: Claim, found: Estimate, alpha: float) -> list[str
     ends = [end for end in claim.holds if math.isfinite(end)] or [0]
     effect = claim.margin if claim.theirs is None else min(abs(claim.theirs - end) for end in ends)
     spread = (found.high - found.low) / 2 / norm.isf(alpha / 2) * math.sqrt(found.n)
+    if not math.isfinite(spread):
+        return []
     count = intervals.units_needed(effect or claim.margin, spread, alpha)
     what = "an effect of the margin's size" if claim.theirs is None else "the published value"
-    return [f"To confirm {what} would take an n of {_roughly(count)}"] * (count > found.n)
+    return [f"To confirm {what} would take an n of {_roughly(count)}"] if count > found.n else []
 
 
 def _measured(claim: Claim, found: Estimate, alpha: float) -> tuple[dict[str, Any], list[str]]:
@@ -152,7 +155,8 @@ def _measured(claim: Claim, found: Estimate, alpha: float) -> tuple[dict[str, An
             raise Unavailable(f"a sample has {found.fewest} independent units, and a verdict takes {FEWEST_UNITS}")
         if claim.gate and claim.seeded:
             row["seeds"] = found.seeds
-            notes += ["One seed: the interval leaves out the luck of training"] * (found.seeds == 1)
+            if found.seeds == 1:
+                notes.append("One seed: the interval leaves out the luck of training")
         found = found.at(alpha)
     row |= dict(zip(["ours", "low", "high", "n"], found, strict=True))
     row["verdict"] = verdict(found, claim.holds, claim.margin)
@@ -175,7 +179,8 @@ def judge(claim: Claim, read: Records, alpha: float = ALPHA) -> dict[str, Any]:
         numbers, notes = _measured(claim, found, alpha)
         row |= numbers
     except Unavailable as reason:
-        notes = [BECAUSE + "the gate is not passed: " * (row["gate"] == "not passed") + str(reason)]
+        cause = "the gate is not passed: " if row["gate"] == "not passed" else ""
+        notes = [f"{BECAUSE}{cause}{reason}"]
     if claim.needs and row["verdict"] not in DECISIVE:
         notes.append(claim.needs.in_words(alpha))
     return row | {"rule": ". ".join([f"{claim.rule}: {_in_words(claim.holds)}", *notes])}
