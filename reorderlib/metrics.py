@@ -7,7 +7,7 @@ an answer that repeats or omits a sentence has no meaningful score.
 import bisect
 import math
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -59,6 +59,24 @@ ORDER_METRICS = {"accuracy": accuracy, "pmr": perfect_match, "tau": kendall_tau,
 WORST_SCORES = dict.fromkeys(ORDER_METRICS, 0.0) | {"tau": -1.0}
 #: Averaged over sentences, so that a long document weighs more. The others are averaged over documents.
 PER_SENTENCE = frozenset({"accuracy", "lcs"})
+
+
+def settle_equal_sentences(predicted: Sequence[int], gold: Sequence[int], sentences: Mapping[int, str]) -> list[int]:
+    """The answer that spells the same text, with equal sentences in their gold order. `sentences` are by slot.
+
+    Nothing tells two equal sentences apart, so exchanging them must not change a score.
+    """
+    slots: dict[str, list[int]] = {}
+    for slot in gold:
+        slots.setdefault(sentences[slot], []).append(slot)
+    return [slots[sentences[slot]].pop(0) for slot in predicted]
+
+
+def order_scores(predicted: Items | None, gold: Items) -> dict[str, float]:
+    """The five metrics of an answer. None stands for an answer that is no permutation, which gets the worst of each."""
+    if predicted is None:
+        return dict(WORST_SCORES)
+    return {name: metric(predicted, gold) for name, metric in ORDER_METRICS.items()}
 
 
 def krippendorff_alpha(ratings: Sequence[Sequence[Hashable]]) -> float:

@@ -9,39 +9,15 @@ from scipy.optimize import brentq
 
 from reorderlib import metrics, terminal
 from reorderlib.cli import predictions
-from reorderlib.documents import Document
-from reorderlib.stats import intervals
+from reorderlib.stats import intervals, units
 
 SMALLEST_P = 1e-6
-
-
-def model_records(records: pd.DataFrame, file: str, model_name: str, beam_size: int) -> pd.DataFrame:
-    """The records of a Re-BART that is given the file's shuffled sentences."""
-    documents = []
-    for row in records.to_dict("records"):
-        where, sentences = f"{file}, line {row['line']}", row["sentences"]
-        if not (isinstance(sentences, list) and all(isinstance(sentence, str) for sentence in sentences)):
-            raise ValueError(f"{where}: a model needs the shuffled `sentences`, as `reorderlib export` writes them")
-        if sorted(row["gold"]) != list(range(len(sentences))):
-            raise ValueError(f"{where}: `gold` must name the {len(sentences)} sentences by their slots, from 0")
-        documents.append(Document(f"in {where}", sentences))
-    from reorderlib.sentences import ReBart  # only now, so that a faulty file is refused at once
-
-    model = ReBart.load(model_name).merge()
-    for document in documents:
-        model.check(document, beam_size)
-    answers = model(documents, beam_size)
-    scores = [predictions.score(answer, gold) for answer, gold in zip(answers, records["gold"], strict=True)]
-    return records.assign(**pd.DataFrame(scores, index=records.index))
 
 
 def _by_id(records: pd.DataFrame, name: str) -> pd.DataFrame:
     if records["id"].isna().any():
         line = records["line"][records["id"].isna()].iloc[0]
         raise ValueError(f"{name}, line {line}: there is no `id`, though other lines have one")
-    if records["id"].duplicated().any():
-        again = records[records["id"].duplicated()].iloc[0]
-        raise ValueError(f"{name}, line {again['line']}: the id {again['id']!r} was used before")
     return records.set_index("id")
 
 
@@ -62,7 +38,7 @@ def matched(a: pd.DataFrame, b: pd.DataFrame, name_a: str, name_b: str) -> pd.Da
                     f"{name_a}, line {first['line']}, and {name_b}, line {second['line']}, differ in `{field}`: "
                     "both systems must answer the same exported file"
                 )
-    return b
+    return b.reset_index(drop="id" in b)
 
 
 def p_value(difference: intervals.Effect) -> float:
@@ -87,6 +63,7 @@ def _compare(a: pd.DataFrame, b: pd.DataFrame, metric: str) -> dict[str, Any]:
         difference = intervals.paired_outcomes(int((first > second).sum()), int((first < second).sum()), len(a))
     else:
         difference = intervals.mean((first - second) * weights, weights)
+    difference = difference.within(units.limits_of_difference(a[metric], b[metric]))
     means = {"file": first @ weights / weights.sum(), "against": second @ weights / weights.sum()}
     return means | difference._asdict() | {"p": p_value(difference)}
 
@@ -95,22 +72,29 @@ def _invalid_lines(records: pd.DataFrame) -> list[int]:
     return sorted(records["line"][~records["valid"]].tolist())
 
 
-def report(a: pd.DataFrame, b: pd.DataFrame, name_a: str, name_b: str, as_json: bool) -> str:
+def differences(a: pd.DataFrame, b: pd.DataFrame) -> dict[str, dict[str, Any]]:
     """Each metric for both, and a minus b. An invalid answer stays in, with the worst score."""
-    has_text = (a["n_sentences"] > 0).to_numpy()
-    documents, empty = len(a), int((~has_text).sum())
-    a, b = a[has_text], b[has_text]
+    return {metric: _compare(a, b, metric) for metric in metrics.ORDER_METRICS}
+
+
+def report(a: pd.DataFrame, b: pd.DataFrame, name_a: str, name_b: str, as_json: bool) -> str:
+    """The counts and the `differences`. Documents of under two sentences are counted apart."""
+    counts, heading = (
+        {"documents": len(a)} | predictions.unscored(a),
+        f"{len(a)} documents{predictions.count_unscored(a)}",
+    )
+    a, b = (rows[rows["n_sentences"] > 1] for rows in (a, b))
     if not len(a):
-        raise ValueError(f"every document of {name_a} is empty, so there is nothing to compare")
-    results = {metric: _compare(a, b, metric) for metric in metrics.ORDER_METRICS}
+        raise ValueError(f"no document of {name_a} has two sentences, so there is nothing to compare")
+    results = differences(a, b)
     if as_json:
         sides = {
             side: {"name": name, "invalid": len(_invalid_lines(rows)), "invalid_lines": _invalid_lines(rows)}
             for side, name, rows in (("file", name_a, a), ("against", name_b, b))
         }
-        return json.dumps({"documents": documents, "empty": empty, **sides, "differences": results})
+        return json.dumps({**counts, **sides, "differences": results})
 
-    lines = [f"{documents} documents" + (f", {empty} empty and not scored" if empty else "")]
+    lines = [heading]
     for letter, name, rows in ("A", name_a, a), ("B", name_b, b):
         lines.append(f"{letter} is {name}: {predictions.count_invalid(_invalid_lines(rows))}")
     lines.append(f"{'':9}{'A':>7}{'B':>7}{'A - B':>8}  {'95% interval':18}p")

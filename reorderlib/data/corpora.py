@@ -2,6 +2,7 @@
 
 import difflib
 import functools
+import logging
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,6 +15,7 @@ from reorderlib.data.wsj_grids import wsj_grids
 from reorderlib.documents import Document
 from reorderlib.errors import Unavailable
 
+log = logging.getLogger(__name__)
 T = TypeVar("T")
 _SENTENCE_CORPORA = {"conll2000": syntax.conll2000, "ptb": syntax.ptb}
 _STRETCH = 30  # sentences
@@ -77,6 +79,12 @@ def existing_path(name: str | Path, known: list[str]) -> Path:
     return path
 
 
+def _note_namesake(name: str) -> None:
+    """A corpus's name wins over a file or folder of that name, which the user may have meant."""
+    if Path(name).exists():
+        log.warning(f"Using the named corpus {name!r}. For your own file or folder of that name, write ./{name}")
+
+
 def _select(parts: Mapping[str, list[T]], split: str | None, limit: int | None) -> list[T]:
     if split is not None and split not in splits.SPLITS:
         raise ValueError(f"split must be one of {splits.SPLITS} or None, not {split!r}")
@@ -95,6 +103,7 @@ def load(
     if isinstance(name_or_path, str) and name_or_path in CORPORA:
         if options:
             raise TypeError(f"{', '.join(options)} applies to files, but {name_or_path!r} is a named corpus")
+        _note_namesake(name_or_path)
         return _select(CORPORA[name_or_path](), split, limit)
     if _is_treebank(name_or_path) and not options:
         articles = syntax.treebank_articles(Path(name_or_path).expanduser()).items()
@@ -126,6 +135,7 @@ def check(name_or_path: str | Path, **options: Any) -> None:
 def load_tagged(name_or_path: str | Path, split: str | None = None, *, limit: int | None = None) -> list[Tagged]:
     """Tokenised sentences: of a treebank with its annotation, or of any other corpus without."""
     if name_or_path in _SENTENCE_CORPORA:
+        _note_namesake(str(name_or_path))
         return _select(_SENTENCE_CORPORA[str(name_or_path)](), split, limit)
     if _is_treebank(name_or_path):
         return _select(syntax.treebank(Path(name_or_path).expanduser()), split, limit)

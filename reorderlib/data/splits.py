@@ -1,11 +1,11 @@
-"""Splitting by document, and cutting documents to size."""
+"""Splitting by document, cutting documents to size, and shuffling them for a test."""
 
 import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
 
-from reorderlib import seeds
+from reorderlib import permutations, seeds
 from reorderlib.documents import Document, Documents, as_documents
 
 log = logging.getLogger(__name__)
@@ -97,3 +97,8 @@ def passages(documents: Documents, shortest: int, longest: int, step: int | None
     """
     starts = ((d, k) for d in as_documents(documents) for k in range(0, len(d), step or longest))
     return cut((Document(f"{d.id}#{k}", d.sentences[k : k + longest]) for d, k in starts), shortest, longest)
+
+
+def shuffle_of(document: Document, seed: int) -> list[int]:
+    """The shuffle under which orderers are tested on a document. It depends on the id and the seed alone."""
+    return permutations.random_order(len(document), seeds.derive(seed, document.id))

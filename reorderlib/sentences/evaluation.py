@@ -7,7 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from reorderlib import checks, metrics, permutations, seeds
+from reorderlib import checks, metrics, permutations
+from reorderlib.data.splits import shuffle_of
 from reorderlib.documents import Documents, as_documents
 
 log = logging.getLogger(__name__)
@@ -37,31 +38,33 @@ def evaluate(
     A document's shuffle depends on its id and the seed alone, so all systems face the same inputs;
     or give the `shuffles` yourself. Columns: `id, n_sentences, gold, predicted` and the five metrics.
     An answer that is no permutation is an error. With `count_invalid` it gets the worst of each metric
-    and -1 for every slot, and the column `valid` says so.
+    and -1 for every slot, and the column `valid` says so. Equal sentences can stand in for each other.
     """
     documents = as_documents(documents)
     if shuffles is None:
-        shuffles = [permutations.random_order(len(d), seeds.derive(seed, d.id)) for d in documents]
-    answers = orderer([permutations.apply(s, d.sentences) for s, d in zip(shuffles, documents, strict=True)])
+        shuffles = [shuffle_of(document, seed) for document in documents]
+    inputs = [permutations.apply(s, d.sentences) for s, d in zip(shuffles, documents, strict=True)]
+    answers = orderer([list(sentences) for sentences in inputs])  # copies, which the orderer may change
     if len(answers) != len(documents):
         raise ValueError(f"the orderer returned {len(answers)} orders for {len(documents)} documents")
     rows = []
-    for document, shuffle, answer in zip(documents, shuffles, answers, strict=True):
+    for document, shuffle, sentences, answer in zip(documents, shuffles, inputs, answers, strict=True):
         gold = permutations.invert(shuffle)
         predicted = _as_order(answer, len(gold))
         if predicted is not None:
-            scores = [metric(predicted, gold) for metric in metrics.ORDER_METRICS.values()]
-            rows.append((document.id, len(gold), gold, predicted, *scores, True))
-        elif count_invalid:
-            rows.append((document.id, len(gold), gold, [-1] * len(gold), *metrics.WORST_SCORES.values(), False))
-        else:
+            predicted = metrics.settle_equal_sentences(predicted, gold, dict(enumerate(sentences)))
+        elif not count_invalid:
             raise ValueError(
                 f"document {document.id} has {len(gold)} sentences, but the orderer answered {answer}; "
                 "count_invalid=True scores such answers as failures"
             )
+        scores, valid = metrics.order_scores(predicted, gold), predicted is not None
+        rows.append((document.id, len(gold), gold, predicted if valid else [-1] * len(gold), *scores.values(), valid))
     records = pd.DataFrame(rows, columns=["id", "n_sentences", "gold", "predicted", *metrics.ORDER_METRICS, "valid"])
     if invalid := len(records) - records["valid"].sum():
         log.warning(f"{invalid} of {len(records)} answers are no permutation, and get the worst score.")
+    if short := (records["n_sentences"] < 2).sum():
+        log.warning(f"{short} of {len(records)} documents have under two sentences; `stats.summarize` leaves them out.")
     return records if count_invalid else records.drop(columns="valid")
 
 

@@ -1,10 +1,12 @@
 """`reorderlib export`, and `reorderlib evaluate --against`. The texts are model-written."""
 
+import io
 import json
 import random
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import binomtest, kendalltau, ttest_rel
 
@@ -58,6 +60,11 @@ def test_a_file_is_exported_whole_and_what_is_lost_is_said(run):
         ("export sampel", [], "did you mean 'sample'"),
         ("export sample --lengths 30 40", [], "no document of 30"),
         ("export a.jsonl", [{"id": "x", "sentences": ["A.", "B."]}] * 2, "'x'"),
+        ("evaluate sample", [], "--model names a model"),
+        ("evaluate a.jsonl", [{"gold": [0, 1]}], "add it, or give --model"),
+        ("evaluate a.jsonl --model . --seed 0", [row("x")], "--seed applies to a corpus"),
+        ("evaluate a.csv --model . --table a.tex", [], "would write over a.csv"),
+        ("evaluate a.jsonl --against results/b.jsonl", [row("x")], "is no file"),
         ("evaluate a.jsonl --against nowhere", [row("x")], "is no file"),
         ("evaluate a.jsonl --against packaged:nothing", [row("x")], "there is no packaged:nothing"),
         ("evaluate a.jsonl --against .", [row("x")], "line 1: a model needs the shuffled `sentences`"),
@@ -135,3 +142,74 @@ def test_a_saved_model_answers_as_it_does_in_python(run):
     long = row("x", [], gold=list(range(41)), sentences=["A."] * 41)
     status, _, error = run("evaluate a.jsonl --against model", [long])
     assert status == 2 and "a.jsonl, line 1" in error and "41" in error
+
+
+def test_a_difference_stays_within_what_is_possible(run):
+    a, b = [row(k, [0, 1] if k else [1, 0]) for k in range(5)], [row(k, [1, 0] if k else [0, 1]) for k in range(5)]
+    for n in (1, 5):
+        found = json.loads(run("evaluate a.jsonl --against b.jsonl --json", a[:n], b[:n])[1])["differences"]
+        for metric, difference in found.items():
+            widest = 2 if metric == "tau" else 1
+            assert -widest <= difference["low"] < 0 < difference["high"] <= widest and difference["p"] > 0.05
+
+
+def test_a_file_without_sentences_is_scored_by_the_other_files(run):
+    a, b = [row("x", [1, 0], sentences=["Run!", "Run!"]), row("y")], [row("y"), row("x", [1, 0])]
+    found = json.loads(run("evaluate a.jsonl --against b.jsonl --json", a, b)[1])["differences"]["tau"]
+    assert found["file"] == found["against"] == 1
+
+
+def test_a_folder_with_a_corpus_name_gets_a_note(run, caplog):
+    Path("sample").mkdir()
+    Path("sample/mine.txt").write_text("It rained.\nWe stayed in.\n")
+    assert len(exported(run, "./sample")) == 1 and not caplog.text
+    assert len(exported(run, "sample")) == 10 and "write ./sample" in caplog.text
+
+
+def alphabetical(documents, beam_size=1):
+    return [sorted(range(len(d)), key=getattr(d, "sentences", d).__getitem__) for d in documents]
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    """Two stand-ins for models on the hub."""
+
+    class Model:
+        def __init__(self, name):
+            self.order = {"me/sorted": alphabetical, "me/lazy": sentences.input_order}[name]
+
+        def merge(self):
+            return self
+
+        def check(self, document, beam_size):
+            pass
+
+        def __call__(self, documents, beam_size):
+            return self.order(documents)
+
+    monkeypatch.setattr(sentences.ReBart, "load", Model)
+
+
+@pytest.mark.parametrize("source", ["sample --seed 2", "a.jsonl --seed 2", "- --seed 2", "b.jsonl"])
+def test_two_models_are_compared_on_a_corpus_or_on_exported_lines(run, hub, source, monkeypatch):
+    test = data.load("sample", "test")
+    corpus, lines = [{"id": d.id, "sentences": d.sentences} for d in test], exported(run, "sample --seed 2")
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO("\n".join(map(json.dumps, corpus)).encode())))
+    _, out, _ = run(f"evaluate {source} --model me/sorted --against me/lazy --json --table t.tex", corpus, lines)
+    a, b = (sentences.evaluate(orderer, test, seed=2).tau.mean() for orderer in (alphabetical, sentences.input_order))
+    found, table = json.loads(out)["differences"]["tau"], pd.read_csv("t.csv")
+    assert [found["file"], found["against"]] == pytest.approx([a, b]) and a != b
+    assert table.system.tolist() == ["me/sorted", "me/lazy", "difference"]
+    assert [float(cell.split()[0]) for cell in table.tau] == pytest.approx([a, b, a - b], abs=1e-3)
+    assert "me/sorted & 10 &" in Path("t.tex").read_text()
+
+
+def test_the_answers_of_the_order_command_are_read(run, hub):
+    lines = exported(run, "sample")
+    for line in lines:
+        [line["order"]] = alphabetical([line["sentences"]])
+        line["sentences"] = sorted(line["sentences"])
+    found = json.loads(run("evaluate a.jsonl --against me/sorted --json", lines)[1])["differences"]["tau"]
+    expected = sentences.evaluate(alphabetical, data.load("sample", "test")).tau.mean()
+    assert [found["file"], found["against"]] == pytest.approx([expected, expected])
+    assert "1 invalid (line 11)" in run("evaluate a.jsonl", [*lines, {"id": "z", "gold": [0, 1], "error": "long"}])[1]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from reorderlib import lm
+from reorderlib import lm, sentences
 from reorderlib.cli.main import main
 
 
@@ -61,3 +61,32 @@ def test_score_goes_by_the_configuration_and_prints_a_safe_line(run, name, kind)
     assert out == f"{expected:.4f}\ta\\x1b[2J\\nb\n"
     assert "rewards repetition" in notes
     assert "fewer than two sentences" in notes and "\x1b" not in notes
+
+
+def test_a_repeated_id_is_refused(run):
+    status, _, error = run("evaluate", [{"id": key, "gold": [0, 1], "predicted": [0, 1]} for key in "aba"])
+    assert status == 2 and "line 3: the id 'a' was used before" in error
+
+
+def test_documents_of_one_sentence_count_apart(run):
+    rows = [{"gold": [0], "predicted": [0]}] * 3 + [{"gold": [0, 1, 2], "predicted": [2, 1, 0]}]
+    report = json.loads(run("evaluate", rows, "--json")[1])
+    assert (report["one_sentence"], report["metrics"]["tau"]) == (3, {"value": -1, "low": -1, "high": 1, "n": 1})
+    assert "1 valid, 0 invalid, 3 of one sentence and not scored" in run("evaluate", rows)[1]
+
+
+@pytest.mark.parametrize(("gold", "predicted"), [([0, 1, 2], [2, 1, 0]), ([1, 2, 3], [3, 2, 1])])
+def test_an_answer_that_spells_the_true_text_is_perfect(run, gold, predicted):
+    row = {"sentences": ["Run!", "The bull charged.", "Run!"], "gold": gold, "predicted": predicted}
+    assert {found["value"] for found in json.loads(run("evaluate", [row], "--json")[1])["metrics"].values()} == {1}
+
+
+def test_python_scores_equal_sentences_as_the_command_does():
+    story = ["Run!", "The bull charged.", "Run!"]
+    records = sentences.evaluate(lambda _: [[2, 1, 0]], [story], shuffles=[[0, 1, 2]])
+    assert (records.tau[0], records.predicted[0]) == (1, [0, 1, 2])
+
+
+def test_slots_numbered_from_one_get_a_hint(run):
+    _, out, note = run("evaluate", [{"gold": [1, 0, 2], "predicted": [2, 1, 3]}])
+    assert "1 invalid" in out and "number the slots from 1" in note
