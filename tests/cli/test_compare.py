@@ -1,5 +1,9 @@
 """Named runs, and `reorderlib compare`."""
 
+import json
+from pathlib import Path
+
+import pandas as pd
 import pytest
 from made_notebooks import write
 
@@ -46,8 +50,48 @@ def test_word_orders_are_compared_by_bleu(workspace):
     for run, answers in {"a": [sentence[::-1] for sentence in gold], "b": gold}.items():
         (workspace / "figures" / run).mkdir(parents=True)
         (workspace / "figures" / run / "31_settings.json").write_text('{"parameters": {}}')
-        rows = words.evaluate(answers, gold).assign(beam=4)
+        rows = pd.concat([words.evaluate(answers, gold).assign(beam=4), words.evaluate(gold, gold).assign(beam=8)])
         tables.write_records(rows, workspace / "figures" / run / "records/31_ngram.parquet")
-    [row] = comparison.differences(workspace, "a", "b")[1].itertuples()
+    row, _ = comparison.differences(workspace, "a", "b")[1].itertuples()
     assert (row.condition, row.metric, row.b) == ("beam 4", "bleu", pytest.approx(100))
     assert row.value == pytest.approx(100 - row.a) and row.a < 30
+
+
+def store(workspace, run, rows, **settings):
+    tables.write_records(rows, workspace / "figures" / run / "records/10_orders.parquet")
+    (workspace / "figures" / run / "10_settings.json").write_text(json.dumps({"parameters": {}} | settings))
+
+
+def test_conditions_with_any_names_stay_apart(workspace):
+    grid = pd.MultiIndex.from_product([["calm", "wild"], [0.1, 0.2], [True, False], range(6)])
+    rows = grid.to_frame(index=False, name=["mood", "heat", "salted", "id"])
+    rows = rows.assign(tau=rows.index // 6 / 10, seconds=rows.index * 0.37, steps=rows.index % 7)
+    for run in "ab":
+        store(workspace, run, rows.assign(folder=f"runs/{run}/" + rows.mood))
+    results = comparison.differences(workspace, "a", "b")[1]
+    assert results.condition[0] == "mood calm, heat 0.1, salted True"
+    assert results.a.tolist() == pytest.approx([k / 10 for k in range(8)])
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("10_predictions", {"dataset", "system"}),
+        ("22_grids", {"dataset", "system", "test", "seed", "released_order"}),
+        ("31_lstm", {"dataset", "task", "beam", "future_cost", "seed"}),
+        ("61_faults", {"fault"}),
+    ],
+)
+def test_the_conditions_of_the_stored_records_are_found(name, expected):
+    records = tables.read_records(Path(__file__).parents[2] / f"figures/full/records/{name}.parquet")
+    assert set(comparison.conditions(records, records)) == expected
+
+
+@pytest.mark.parametrize(("files", "n"), [({"corpus": "2"}, 0), ({"corpus": "1"}, 4), ({"backbone": "2"}, 4), ({}, 4)])
+def test_runs_on_different_files_share_no_examples(workspace, files, n):
+    (workspace / "config.json").write_text("{}")
+    rows, parameters = pd.DataFrame({"id": range(4), "tau": 0.5}), {"corpus": "mine.txt", "backbone": str(workspace)}
+    store(workspace, "a", rows, parameters=parameters, files={"corpus": "1", "backbone": "1"})
+    store(workspace, "b", rows, parameters=parameters, **({"files": files} if files else {}))
+    changes, results = comparison.differences(workspace, "a", "b")
+    assert results.n.tolist() == [n] and any("10.corpus" in change for change in changes) == (n == 0)
