@@ -137,3 +137,23 @@ def test_decimal_points_stand_below_each_other(tmp_path):
     places = re.findall(r"point at (\d+)", compiled(tmp_path, marked))
     assert len(places) == len(RESULTS)
     assert max(map(int, places)) - min(map(int, places)) < 65536 / 10  # a tenth of a point
+
+
+@pytest.mark.parametrize("text", ["x;=1+1", "x\t@SUM(1)", "x; =1"])
+def test_a_formula_after_another_delimiter_is_quoted(text):
+    assert tables.to_csv(pd.DataFrame({"name": [text]})).splitlines()[1] == f'"{text}"'
+
+
+@pytest.mark.parametrize("text", ["-0.002 [-0.051, 0.047], n = 1,930", "-1.0 [-inf, inf] (n = 1)", "-3e-07", "-5%"])
+def test_a_negative_result_has_no_apostrophe_but_a_formula_that_starts_alike_has(text):
+    plain, formula = tables.to_csv(pd.DataFrame({"ours": [text, f"{text}+SUM(A1)"]})).splitlines()[1:]
+    assert "'" not in plain and "'-" in formula
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"), [("Zoë's τ", []), ("χ²", ["XeLaTeX"]), ("Москва", ["XeLaTeX"]), ("a" * 50, ["resizebox"])]
+)
+def test_latex_says_what_a_table_needs(tmp_path, name, advice):
+    tables.write_table(pd.DataFrame({"system": [name], "again": [name]}), tmp_path / "t", "Caption")
+    text = (tmp_path / "t.tex").read_text(encoding="utf-8")
+    assert [word for word in ("XeLaTeX", "resizebox") if word in text] == advice

@@ -18,6 +18,7 @@ _SPELLED = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
     "\N{GREATER-THAN OR EQUAL TO}": r"$\ge$",
 }
 LONGEST_LINE = 50  # characters; a column with longer texts is wrapped
+WIDEST_ROW = 90  # characters; about what a page holds
 
 
 def _escape(text: str) -> str:
@@ -60,6 +61,12 @@ def _is_long(column: Column) -> bool:
     return any(len(cell.text) > LONGEST_LINE for cell in column.cells)
 
 
+def _width(column: Column) -> int:
+    """In characters, with the gap to the next column."""
+    longest = max((len(cell.text) + len(cell.interval) for cell in column.cells), default=0)
+    return max(min(longest, LONGEST_LINE), len(column.heading)) + 2
+
+
 def _alignment(column: Column, layout: Layout) -> str:
     if column.has_intervals:
         return r"r@{\,}l"  # the value and its interval each have a column
@@ -86,3 +93,13 @@ def render(layout: Layout) -> str:
             lines.append(r"\addlinespace")
         lines.append(_line([_cell(column, row, is_published) for column in layout.columns]))
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+
+
+def advice(layout: Layout, tabular: str) -> list[str]:
+    """What an author must know before the table will build, or fit a page."""
+    found = []
+    if re.search(r"[^\x00-\u017f\u2013\u2014\u2018\u2019\u201c\u201d\u2026]", tabular):  # beyond Latin text
+        found.append("Has characters that pdfLaTeX may refuse: use XeLaTeX or LuaLaTeX, with a font that has them")
+    if sum(map(_width, layout.columns)) > WIDEST_ROW:
+        found.append(r"May be wider than the page: put it in \resizebox{\linewidth}{!}{...}, from the graphicx package")
+    return found

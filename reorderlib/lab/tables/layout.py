@@ -23,8 +23,9 @@ NAMES = {
     "mean_length": "mean length",
     "share_of_ties": "share of ties",
 }
+INTERVAL = r"\[-?(?:[\d.]+|inf), -?(?:[\d.]+|inf)\]"
 #: Text that is a result: "0.81" or "0.81 [0.79, 0.83]". Without a point or an interval it may be an id, such as "007".
-_RESULT = re.compile(r"(-?\d+(?:\.\d+|(?= \[)))(?: (\[-?[\d.]+, -?[\d.]+\]))?", re.ASCII)
+_RESULT = re.compile(rf"(-?\d+(?:\.\d+|(?= \[)))(?: ({INTERVAL}))?", re.ASCII)
 Names = str | Sequence[str]
 
 

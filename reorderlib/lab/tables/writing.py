@@ -1,5 +1,6 @@
 """Tables as CSV, Markdown, HTML and LaTeX. Text in a cell stays text in every format."""
 
+import csv
 import html
 import re
 from collections.abc import Callable
@@ -10,7 +11,13 @@ import pandas as pd
 
 from reorderlib import storage, terminal
 from reorderlib.lab.tables import latex, markup
-from reorderlib.lab.tables.layout import Cell, Layout, arrange
+from reorderlib.lab.tables.layout import INTERVAL, Cell, Layout, arrange
+
+#: A negative result, such as "-0.1 [-0.2, 0.0], n = 40". It can call nothing, so it needs no guard.
+_NEGATIVE = rf"-[\d.]+(e-?\d+)?%?( {INTERVAL})?(, n = [\d,]+| \(n = \d+\))?$"
+_FORMULA = re.compile(rf"(?!{_NEGATIVE})[-=+@\t\r]")
+#: In many countries a spreadsheet also starts a cell after a semicolon or a tab.
+_FORMULA_INSIDE = re.compile(r"[;\t][-=+@]|[;\t]\s+[=@]")
 
 
 def _texts(table: pd.DataFrame, escape: Any) -> pd.DataFrame:
@@ -22,9 +29,11 @@ def _texts(table: pd.DataFrame, escape: Any) -> pd.DataFrame:
 
 def to_csv(table: pd.DataFrame) -> str:
     """CSV in which no text can run as a spreadsheet's formula."""
-    formula = re.compile(r"[=+@\t\r]|-(?![\d.]+( \[[-\d., ]+\])?$)")
-    safe = _texts(table, lambda text: f"'{text}" if formula.match(text) else text)
-    return str(safe.to_csv(index=False, float_format="%.6g", lineterminator="\n"))
+    safe = _texts(table, lambda text: f"'{text}" if _FORMULA.match(text) else text)
+    text = safe.to_csv(index=False, float_format="%.6g", lineterminator="\n")
+    if _FORMULA_INSIDE.search(text):
+        return str(safe.to_csv(index=False, float_format="%.6g", lineterminator="\n", quoting=csv.QUOTE_ALL))
+    return str(text)
 
 
 def _shown(layout: Layout, escape: Callable[[str], str], bold: str, italic: str) -> pd.DataFrame:
@@ -65,9 +74,11 @@ def write_table(table: pd.DataFrame, stem: Path | str, caption: str, **emphasis:
     layout = arrange(table, **emphasis)
     caption = layout.explain(caption)
     comment = f"% {terminal.printable(' '.join(caption.split()))}\n% Needs \\usepackage{{booktabs}}"
+    tabular = latex.render(layout)
+    comment += "".join(f"\n% {advice}" for advice in latex.advice(layout, tabular))
     storage.write_text(Path(f"{stem}.csv"), to_csv(table))
     storage.write_text(Path(f"{stem}.md"), f"{markup.inert(caption)}\n\n{_to_markdown(layout)}\n")
-    storage.write_text(Path(f"{stem}.tex"), f"{comment}\n{latex.render(layout)}")
+    storage.write_text(Path(f"{stem}.tex"), f"{comment}\n{tabular}")
 
 
 def with_intervals(summary: pd.DataFrame, rows: str | list[str], columns: str, digits: int = 3) -> pd.DataFrame:
