@@ -44,7 +44,11 @@ def attention_mask(sees: torch.Tensor) -> torch.Tensor:
 def start_token(name: str | Path) -> int:
     """The token that a causal model's texts begin with."""
     config, tokenizer = pretrained.load_config(name), pretrained.load_tokenizer(name)
-    start = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
+    start = tokenizer.bos_token_id
+    if start is None:
+        # A chat model's `eos_token` ends a turn. Its configuration names the token that stands between texts.
+        configured = getattr(config, "bos_token_id", None)
+        start = configured if configured in tokenizer.added_tokens_decoder else tokenizer.eos_token_id
     # transformers would load RoBERTa or XLNet as a causal model, which would then see the words that it predicts.
     if start is None or pretrained.is_masked(config) or config.is_encoder_decoder or config.model_type == "xlnet":
         raise ValueError(f"{name} is not a left-to-right language model; for a masked model use MaskedScorer")
