@@ -9,6 +9,7 @@ import torch
 from accelerate import PartialState
 from accelerate.utils import gather_object
 
+from reorderlib.errors import Unavailable
 from reorderlib.progress import track
 
 T = TypeVar("T")
@@ -21,7 +22,7 @@ def _is_set(variable: str) -> bool:
 
 
 def kind() -> str:
-    """CUDA where it works, else the CPU. Apple's MPS is untested, so it is used only on request."""
+    """CUDA where torch finds it, else the CPU. Apple's MPS is untested, so it is used only on request."""
     if _is_set("ACCELERATE_USE_CPU"):
         return "cpu"
     if torch.cuda.is_available():
@@ -30,8 +31,23 @@ def kind() -> str:
     return "mps" if _is_set("REORDERLIB_MPS") and torch.backends.mps.is_available() and alone else "cpu"
 
 
+def _check_gpu() -> None:
+    """torch also calls a GPU available if it has no code for it, as for a V100 or a P100. So try a small product."""
+    try:
+        ones = torch.ones(2, 2, device="cuda")
+        (ones @ ones).sum().item()
+    except RuntimeError as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise Unavailable(
+            f"this torch cannot compute on the GPU ({cause}). "
+            "Install a torch that is built for your card, or set ACCELERATE_USE_CPU=true"
+        ) from error
+
+
 def describe() -> str:
-    """The device and precision that models will use, and any GPU that they will not."""
+    """The device and precision that models will use, and any GPU that they will not. Refuses one that fails."""
+    if kind() == "cuda":
+        _check_gpu()
     said = f'Device: {kind()}, where precision "auto" is {resolve_precision("auto")}.'
     if kind() != "cpu" or _is_set("ACCELERATE_USE_CPU"):
         return said

@@ -110,8 +110,10 @@ class GridNetwork(training.Trainable):
         # The score of nothing but padding, and what each span changes in it.
         empty = (weights.sum(0) * pooled[0]).sum()
         changes = (weights.index_select(0, batch.from_end) * (pooled - pooled[0]).index_select(0, batch.span)).sum(1)
-        # In double precision, so that two grids that differ by little do not tie.
-        return empty + changes.new_zeros(batch.n_sequences).double().index_add(0, batch.sequence, changes.double())
+        # In double precision, so that two grids that differ by little do not tie. Apple's GPU has none.
+        on = torch.device("cpu") if changes.device.type == "mps" else changes.device
+        totals = torch.zeros(batch.n_sequences, dtype=torch.float64, device=on)
+        return empty.to(on) + totals.index_add(0, batch.sequence.to(on), changes.to(on).double())
 
     def loss(self, batch: training.Batch) -> torch.Tensor:
         """A hinge for each document, against one fresh shuffle of it."""

@@ -64,7 +64,7 @@ def test_an_answer_depends_neither_on_the_bags_order_nor_on_the_other_bags(model
     for bag, found in zip(BAGS, model.predict(BAGS, beam_size), strict=True):
         assert tuple(found.words) in orders(bag)
         assert model([bag[::-1]], beam_size) == [found.words]
-        assert found.log_probability == pytest.approx(log_probabilities(model, bag, found.words).sum(), abs=1e-3)
+        assert found.log_probability == pytest.approx(log_probabilities(model, bag, found.words).sum().item(), abs=1e-3)
 
 
 def test_the_loss_is_of_the_sentence_given_a_shuffle_that_its_seed_decides(model):
