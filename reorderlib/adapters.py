@@ -5,30 +5,28 @@ Training skips the gradient of W, and a saved adapter is megabytes where its bac
 """
 
 import contextlib
+import copy
+import functools
 import hashlib
+import inspect
 import json
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import torch
 from safetensors.torch import load_file, save_file
 from transformers.pytorch_utils import Conv1D
 
-from reorderlib import packaged, pretrained, storage
+from reorderlib import pretrained, seeds, storage
+from reorderlib.models import backbones, cards, hub
 
-WEIGHTS_FILE = "adapter.safetensors"
-
-
-@dataclass(frozen=True)
-class Adapter:
-    """What an adapter needs to be of any use: the very weights that it was trained on."""
-
-    backbone: str  # a hub name or a folder
-    digest: str
-    rank: int
+WEIGHTS_FILE = "adapter_model.safetensors"
+_FORMAT_2_WEIGHTS_FILE = "adapter.safetensors"
+_PREFIX = "base_model.model."  # of every name in PEFT's files
+Constructor = TypeVar("Constructor", bound=Callable[..., None])
 
 
 def digest(network: torch.nn.Module) -> str:
@@ -39,31 +37,56 @@ def digest(network: torch.nn.Module) -> str:
     return hashlib.sha256(b"".join(parts)).hexdigest()
 
 
+def with_own_settings(constructor: Constructor) -> Constructor:
+    """For a model's `__init__`: when it goes on from a saved model of its `KIND`, those settings are the defaults."""
+
+    @functools.wraps(constructor)
+    def construct(*args: Any, **given: Any) -> None:
+        model, name, *_ = inspect.signature(constructor).bind(*args, **given).arguments.values()
+        constructor(*args, **pretrained.own_settings(pretrained.locate(name), model.KIND) | given)
+
+    return cast(Constructor, construct)
+
+
 class Start:
     """Where a model starts: from a pretrained network or a saved adapter, with an adapter of `rank` or with none.
 
-    Build the network from `.backbone`, `check` it, freeze what shall not learn, and `adapt` it.
+    Build the network from the folder `.backbone`, `check` it, freeze what shall not learn, and `adapt` it.
+    A saved adapter keeps its own rank.
     """
 
     def __init__(self, name: str | Path, rank: int | None) -> None:
         if rank is not None and (not isinstance(rank, int) or rank < 1):
             raise ValueError(f"adapter_rank must be a whole number of at least 1, or None, not {rank!r}")
-        self.folder, self.rank, self.digest = packaged.folder(name), rank, ""
-        recorded = pretrained.adapter_record(self.folder)
-        self.saved = Adapter(**recorded) if recorded else None
-        if self.saved and self.saved.rank != rank:
-            raise ValueError(f"{name} is an adapter of rank {self.saved.rank}: set adapter_rank to that, not to {rank}")
-        self.backbone = (
-            self.saved.backbone if self.saved else str(self.folder.resolve() if self.folder.is_dir() else name)
-        )
+        self.folder = self.backbone = pretrained.locate(name)
+        self.name, self.rank, self.saved = name, rank, backbones.read(self.folder)
+        self.history = cards.history(self.folder)
+        if self.saved:
+            self.rank = storage.read_object(self.folder / storage.MODEL_FILE, needs=["adapter_rank"])["adapter_rank"]
+            if rank not in (None, self.rank):
+                raise ValueError(f"{name} is an adapter of rank {self.rank}, not {rank}: leave adapter_rank out")
+            self.name, self.backbone = self.saved.name, pretrained.locate_backbone(self.folder, self.saved)
+        elif not self.rank and (origin := hub.origin(self.folder)):  # nothing else records where whole weights began
+            self.history = self.history or [f"It started as `{origin[0]}`, at revision `{origin[1]}`."]
+        if self.rank:
+            self.found = backbones.Backbone.of(self.name, self.backbone)
+        if self.saved and (changed := self.saved.changed_files(self.found)):
+            raise ValueError(
+                f"the adapter in {self.folder} was trained with another {' and '.join(changed)} than {self.name} has "
+                f"here: restore the backbone, or name a copy of the earlier one as {backbones.where_named(self.folder)}"
+            )
 
     def check(self, network: torch.nn.Module) -> None:
         """Refuse any network but the one that the saved adapter was trained on."""
-        self.digest = digest(network) if self.rank else ""
-        if self.saved and self.digest != self.saved.digest:
+        if self.saved and self.saved.weights and self.saved.weights == self.found.weights:
+            self.found = replace(self.found, digest=self.saved.digest)  # the same files hold the same weights
+        elif self.rank:
+            self.found = replace(self.found, digest=digest(network))
+        if self.saved and self.found.digest != self.saved.digest:
             raise ValueError(
-                f"the adapter in {self.folder} was trained on other weights than those of {self.backbone} here: "
-                "the backbone has changed, or the settings keep other layers of it"
+                f"the adapter in {self.folder} was trained on other weights than those of {self.name} here. If the "
+                f"backbone has changed, name a copy of the earlier one as {backbones.where_named(self.folder)}; "
+                "otherwise the settings keep other layers of it"
             )
 
     def adapt(self, network: Any, seed: int) -> None:
@@ -82,41 +105,78 @@ class Start:
         }
         transposed = any(isinstance(layer, Conv1D) for layer in layers.values())  # as in GPT-2
         config = LoraConfig(
-            r=self.rank, lora_alpha=2 * self.rank, target_modules=list(layers), fan_in_fan_out=transposed
+            r=self.rank,
+            lora_alpha=2 * self.rank,
+            target_modules=list(layers),
+            fan_in_fan_out=transposed,
+            base_model_name_or_path=self.found.name if self.found.revision else str(self.backbone.resolve()),
+            revision=self.found.revision,
         )
         torch.manual_seed(seed)
         with warnings.catch_warnings():  # Colab has an old torchao, which we do not use
             warnings.filterwarnings("ignore", "Found an incompatible version of torchao")
             inject_adapter_in_model(config, network)
         embeddings.requires_grad_(embeddings_learn)  # PEFT has frozen everything else
-        network.adapter = Adapter(self.backbone, self.digest, self.rank)
+        network.adapter = self.found
         network.adapter_names = [name for name, p in network.named_parameters() if p.requires_grad]
         if self.saved:
-            _restore(network, self.folder / WEIGHTS_FILE)
+            _restore(network, self.folder)
 
 
 def _learned(network: Any) -> dict[str, torch.Tensor]:
     return {name: network.get_parameter(name) for name in network.adapter_names}
 
 
-@torch.no_grad()
-def _restore(network: Any, file: Path) -> None:
-    stored, learned = load_file(file), _learned(network)
-    if differing := sorted(stored.keys() ^ learned.keys()):
-        raise ValueError(f"{file} was trained with other layers frozen: only one side has {differing[0]}")
-    for name, weights in learned.items():
-        weights.copy_(stored[name])
+def _state(network: Any) -> dict[str, torch.Tensor]:
+    """What the network has learned, under the names that PEFT gives it in a file."""
+    from peft import get_peft_model_state_dict
+
+    matrices = get_peft_model_state_dict(network, save_embedding_layers=False)
+    # PEFT would store tied embeddings twice.
+    embeddings = {name: weights for name, weights in _learned(network).items() if "lora_" not in name}
+    return {_PREFIX + name: weights.detach().contiguous() for name, weights in (matrices | embeddings).items()}
 
 
-def save(network: Any, tokenizer: Any, folder: Path) -> None:
-    """Write a network's adapter alone or, if it has none, the whole network and its tokenizer."""
-    if not hasattr(network, "adapter"):
-        with pretrained.quiet():
-            network.save_pretrained(folder)
-            tokenizer.save_pretrained(folder)
-        return
-    save_file({name: p.detach().contiguous() for name, p in _learned(network).items()}, folder / WEIGHTS_FILE)
-    storage.write_text(folder / pretrained.ADAPTER_FILE, json.dumps(asdict(network.adapter), indent=1))
+def _restore(network: Any, folder: Path) -> None:
+    from peft import set_peft_model_state_dict
+
+    if (file := folder / _FORMAT_2_WEIGHTS_FILE).is_file():
+        stored = {_PREFIX + name.replace(".default.", "."): weights for name, weights in load_file(file).items()}
+    else:
+        stored = load_file(file := folder / WEIGHTS_FILE)
+    if differing := sorted(stored.keys() ^ _state(network).keys()):
+        raise ValueError(f"{file} was trained with other layers frozen or kept: only one side has {differing[0]}")
+    set_peft_model_state_dict(network, stored)
+    network.origin = seeds.derive(network.origin, storage.sha256(file))  # a checkpoint fits only this start
+
+
+def _write_adapter(network: Any, folder: Path) -> None:
+    config = copy.copy(network.peft_config["default"])
+    config.target_modules, config.inference_mode = sorted(config.target_modules), True  # sorted: the same every time
+    architecture = {"base_model_class": type(network).__name__, "parent_library": type(network).__module__}
+    config.save_pretrained(str(folder), auto_mapping_dict=architecture)
+    save_file(_state(network), folder / WEIGHTS_FILE, {"format": "pt"})
+    backbones.write(network.adapter, folder)
+
+
+@contextlib.contextmanager
+def saving(model: Any, settings: dict[str, Any], network: Any, tokenizer: Any, folder: str | Path) -> Iterator[Path]:
+    """Save a model with its card: its network's adapter alone or, if it has none, the network and its tokenizer.
+
+    Yields the new folder, for any other file that the model needs.
+    """
+    if hasattr(network, "adapter") and network.adapter.name == str(Path(folder).expanduser().resolve()):
+        raise FileExistsError(f"{folder} holds this adapter's backbone; choose another folder, or merge() first")
+    with storage.saving_model(folder, model.KIND, settings) as files:
+        if hasattr(network, "adapter"):
+            _write_adapter(network, files)
+        else:
+            with pretrained.quiet():
+                network.save_pretrained(files)
+                tokenizer.save_pretrained(files)
+        storage.write_text(files / storage.HISTORY_FILE, json.dumps({"history": model.history}, indent=1))
+        cards.write(files, files.name)
+        yield files
 
 
 def _adapted_layers(model: torch.nn.Module) -> dict[str, Any]:

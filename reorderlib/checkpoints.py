@@ -58,10 +58,10 @@ def restore(file: Path, run: str, model: torch.nn.Module, optimizer: torch.optim
     except SafetensorError as error:
         raise ValueError(f"the checkpoint {file} is damaged ({error}); delete it to train afresh") from error
     with stored, torch.no_grad():
-        # Checkpoints of earlier releases lack the model's identity, which follows the slash.
-        if (stored.metadata() or {}).get("run") not in (run, run.partition("/")[0]):
+        if (stored.metadata() or {}).get("run") != run:
             raise ValueError(
-                f"the checkpoint {file} is from a run with another model, or other settings or data; name another file"
+                f"the checkpoint {file} is from a run with another model, or other settings or data; "
+                "delete it to train afresh"
             )
         progress, tensors = Progress(**json.loads(stored.metadata()["progress"])), _tensors(model)
         moments: dict[int, dict[str, torch.Tensor]] = {}

@@ -2,65 +2,84 @@
 
 import contextlib
 import inspect
-import json
 import logging
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from reorderlib import checks, packaged, progress, seeds, storage
 from reorderlib.errors import Unavailable
+from reorderlib.models import backbones, hub
 
 log = logging.getLogger(__name__)
-_SMALL_FILES = ["config.json", "generation_config.json", "tokenizer*", "vocab*", "merges.txt", "*.model", "*.codes"]
-_SMALL_FILES += ["special_tokens_map.json", "added_tokens.json", "sentencepiece*"]
-_WEIGHTS = ("model*.safetensors*", "pytorch_model*.bin*")
 _LIKE_ROBERTA = ("camembert", "data2vec-text", "ibert", "longformer", "luke", "mpnet", "xmod")
-ADAPTER_FILE = "adapter.json"
 
 
 def adapter_record(folder: Path) -> dict[str, Any]:
-    """What a saved adapter says of itself and its backbone. Empty for any other folder."""
-    file = folder / ADAPTER_FILE
-    return dict(json.loads(file.read_text(encoding="utf-8"))) if file.is_file() else {}
+    """The `backbone` and `revision` of a saved adapter. Empty for any other folder."""
+    backbone = backbones.read(folder)
+    return {"backbone": backbone.name, "revision": backbone.revision} if backbone else {}
 
 
-def _has_weights(folder: Path, pattern: str) -> bool:
-    """Whether the weights are all there. A large model has an index, which lists its shards."""
-    files = list(folder.glob(pattern))
-    indexes = [json.loads(file.read_bytes()) for file in files if file.suffix == ".json"]
-    return bool(files) and all((folder / shard).exists() for index in indexes for shard in index["weight_map"].values())
-
-
-def locate(name: str | Path) -> Path:
-    """The folder of a model's files. A model that is already cached needs no network."""
+def _folder(name: str | Path, *, or_cached_main: bool = False) -> Path:
+    """The folder that a name stands for, with its files checked."""
     if str(name).startswith("tiny:"):
         from reorderlib import tiny
 
         return tiny.build(str(name).removeprefix("tiny:"))
     storage.recover((folder := packaged.folder(name)).parent)
-    if folder.is_dir():
-        storage.check_model(folder)
-        if adapter := adapter_record(folder):
-            locate(adapter["backbone"])  # it is of no use without that
-        elif not (folder / "config.json").is_file():
-            raise Unavailable(f"the folder {folder} is not a Hugging Face model: it has no config.json")
-        return folder
-    from huggingface_hub import snapshot_download
+    if not folder.is_dir():
+        folder = hub.fetch(str(name), or_cached_main=or_cached_main)
+    if hub.origin(folder):
+        hub.verify(folder)
+    storage.check_model(folder)
+    return folder
 
-    problem = "it has no PyTorch weights"
-    for cached_only in (True, False):
-        for weights in _WEIGHTS:
-            patterns = [*_SMALL_FILES, weights]
-            try:
-                folder = Path(snapshot_download(str(name), allow_patterns=patterns, local_files_only=cached_only))
-            except Exception as error:  # the hub's client raises many unrelated types
-                if not cached_only:
-                    problem = f"{type(error).__name__}: {' '.join(str(error).split())}"
-                continue
-            if _has_weights(folder, weights) and (folder / "config.json").is_file():
-                return folder
-    raise Unavailable(f"the model {str(name)!r} is not a folder, is not cached and could not be fetched ({problem})")
+
+def locate_backbone(adapter: Path, backbone: backbones.Backbone) -> Path:
+    """The folder of an adapter's backbone, at the revision that it was trained on."""
+    if os.path.isabs(backbone.name) and not Path(backbone.name).is_dir():
+        raise Unavailable(
+            f"the adapter in {adapter} needs its backbone, which was the folder {backbone.name}. "
+            f"If that has moved, give its new path or its hub name as {backbones.where_named(adapter)}"
+        )
+    pinned = backbone.revision and not Path(backbone.name).is_dir()
+    # Another revision may stand in, since the adapter checks the backbone's weights and files.
+    return _folder(f"{backbone.name}@{backbone.revision}" if pinned else backbone.name, or_cached_main=True)
+
+
+def locate(name: str | Path) -> Path:
+    """The folder of a model's files. A model that is already cached needs no network."""
+    folder = _folder(name)
+    if backbone := backbones.read(folder):
+        locate_backbone(folder, backbone)  # an adapter is of no use without that
+    elif (folder / storage.PEFT_FILE).is_file():
+        if (folder / storage.MODEL_FILE).is_file():
+            raise ValueError(f"{folder / storage.BACKBONE_FILE} is missing; restore it")
+        raise ValueError(
+            f"{name} holds a PEFT adapter that reorderlib did not save. Merge it into its base model with PEFT's "
+            "merge_and_unload(), and save the result and its tokenizer in a new folder"
+        )
+    elif not (folder / "config.json").is_file():
+        raise Unavailable(f"the folder {folder} is not a Hugging Face model: it has no config.json")
+    return folder
+
+
+def saved_model(name: str | Path, kind: str) -> Path:
+    """The folder of a model of this kind that `save` wrote, by its path, its packaged name or its hub name."""
+    storage.recover((folder := packaged.folder(name)).parent)
+    if isinstance(name, str) and hub.is_name(name):
+        folder = _folder(name)
+    storage.model_settings(folder, kind)
+    return folder
+
+
+def own_settings(folder: Path, kind: str) -> dict[str, Any]:
+    """The settings of the model of this kind that is saved in a folder. Empty for any other folder."""
+    file = folder / storage.MODEL_FILE
+    is_of_kind = file.is_file() and storage.read_object(file).get("kind") == kind
+    return storage.model_settings(folder, kind) if is_of_kind else {}
 
 
 def quiet() -> contextlib.AbstractContextManager[None]:
@@ -72,8 +91,9 @@ def load_config(name: str | Path) -> Any:
     """A model's configuration."""
     from transformers import AutoConfig
 
+    folder = locate(name)  # before `quiet`, which would hide a download's progress
     with quiet():
-        return AutoConfig.from_pretrained(locate(name))
+        return AutoConfig.from_pretrained(folder)
 
 
 def is_masked(config: Any) -> bool:
@@ -115,14 +135,15 @@ def load_model(
     import torch
     from transformers.activations import NewGELUActivation
 
-    config = load_config(name)
+    folder = locate(name)
+    config = load_config(folder)
     if dropout is not None:
         rates = (k for k, v in config.to_dict().items() if ("dropout" in k or "pdrop" in k) and isinstance(v, float))
         overrides |= dict.fromkeys(rates, dropout)
     config.update(overrides)
     with quiet():
         model, report = auto_class.from_pretrained(
-            locate(name), config=config, dtype=torch.float32, attn_implementation=attention, output_loading_info=True
+            folder, config=config, dtype=torch.float32, attn_implementation=attention, output_loading_info=True
         )
     if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
         raise ValueError(f"{name} is not a trained {type(model).__name__}: {missing[0]} would be left random")
@@ -133,7 +154,7 @@ def load_model(
         p.data = p.data.contiguous()
     weights = {key: p.detach() for key, p in model.named_parameters() if "pooler" not in key}  # it may be random
     # With no checksum to go by, a zeroed stretch of the file still shows: training leaves no matrix all zero.
-    unchecked = ((folder := locate(name)) / storage.MODEL_FILE).exists() and not storage.checksums(folder)
+    unchecked = (folder / storage.MODEL_FILE).exists() and not storage.checksums(folder)
     for key, p in weights.items() if unchecked else ():
         if p.dim() == 2 and "token_type" not in key and not p.any():
             raise ValueError(f"{folder / 'model.safetensors'} is damaged ({key} is all zeros); restore it")

@@ -4,11 +4,12 @@ import contextlib
 import functools
 import hashlib
 import json
+import logging
 import os
 import re
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +19,21 @@ from safetensors import SafetensorError, safe_open
 from reorderlib import packaged
 from reorderlib.errors import Unavailable
 
+log = logging.getLogger(__name__)
 MODEL_FILE = "reorderlib.json"
-MODEL_FORMAT = 2
+MODEL_FORMAT = 3
 CHECKSUMS_FILE = "checksums.json"
-_EDITABLE = (MODEL_FILE, "adapter.json")  # settings, and where a backbone lies: they get no checksum
+CARD_FILE = "README.md"
+HISTORY_FILE = "history.json"
+BACKBONE_FILE = "backbone.json"
+PEFT_FILE = "adapter_config.json"
+FORMAT_2_ADAPTER_FILE = "adapter.json"
+_EDITABLE = (MODEL_FILE, PEFT_FILE, FORMAT_2_ADAPTER_FILE)  # settings, and where a backbone lies: they get no checksum
 #: What a model without checksums can consist of. Any other file in its folder is the user's.
 _MODELS_OWN = re.compile(
-    r"(reorderlib|adapter|(generation_|tokenizer_)?config|tokenizer|special_tokens_map|added_tokens|vocab)\.json"
-    r"|(model(-\d+-of-\d+)?|head|adapter)\.safetensors(\.index\.json)?|(vocab|merges)\.txt|(spiece|tokenizer)\.model"
+    r"(reorderlib|adapter|backbone|history|(adapter_|generation_|tokenizer_)?config)\.json"
+    r"|(tokenizer|special_tokens_map|added_tokens|vocab)\.json|(vocab|merges)\.txt|(spiece|tokenizer)\.model"
+    r"|(model(-\d+-of-\d+)?|head|adapter(_model)?)\.safetensors(\.index\.json)?"
 )
 
 
@@ -87,30 +95,62 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def stamp(file: Path) -> tuple[int, ...]:
+    """Numbers that change whenever a file is written to or replaced."""
+    status = file.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def follow_umask(folder: Path) -> None:
+    """safetensors writes files that only their owner can read. Give them the permissions of their new folder."""
+    for file in folder.glob("*.safetensors"):
+        file.chmod(folder.stat().st_mode & 0o666)
+
+
 def _damaged(file: Path, problem: object) -> ValueError:
     return ValueError(f"{file} is damaged ({problem}); restore it from a copy, or make the model again")
 
 
-def _read_object(file: Path) -> dict[str, Any]:
+def read_object(file: Path, needs: Sequence[str] = ()) -> dict[str, Any]:
+    """One of a model's JSON files, which must have the keys in `needs`."""
     try:
         found = json.loads(file.read_bytes())
     except ValueError as error:
         raise _damaged(file, "it is not valid JSON") from error
     if not isinstance(found, dict):
         raise _damaged(file, "it is not a JSON object")
+    if lacking := [key for key in needs if key not in found]:
+        raise _damaged(file, f"it lacks `{lacking[0]}`")
     return found
 
 
 def _models_files(folder: Path) -> set[str]:
     """The names in a model's folder that belong to the model."""
     with contextlib.suppress(OSError, ValueError):  # a model with damaged checksums can still be saved over
-        return {*_read_object(folder / CHECKSUMS_FILE), CHECKSUMS_FILE, *_EDITABLE}
+        return {*read_object(folder / CHECKSUMS_FILE), CHECKSUMS_FILE, *_EDITABLE}
     return {CHECKSUMS_FILE, *(file.name for file in folder.glob("*") if _MODELS_OWN.fullmatch(file.name))}
+
+
+def write_card(folder: Path, text: str) -> None:
+    """Write a model's card. Its checksum tells the next `save` whether the user has edited it."""
+    write_text(folder / CARD_FILE, text)
+    if (file := folder / CHECKSUMS_FILE).is_file():
+        write_text(file, json.dumps(read_object(file) | {CARD_FILE: sha256(folder / CARD_FILE)}, indent=1))
+
+
+def _has_users_card(folder: Path) -> bool:
+    with contextlib.suppress(OSError, ValueError):
+        return bool(sha256(folder / CARD_FILE) != read_object(folder / CHECKSUMS_FILE).get(CARD_FILE))
+    return (folder / CARD_FILE).exists()
 
 
 def _keep_users_files(folder: Path, new: Path) -> None:
     """Copy what lies beside the earlier model into the new model's folder."""
     own = _models_files(folder)
+    if _has_users_card(folder):
+        log.warning(f"{folder / CARD_FILE} may hold your own words, so it is kept. Delete it to get a new card.")
+        own.discard(CARD_FILE)
+        remove(new / CARD_FILE)
     for file in folder.iterdir():
         if file.name not in own and (new / file.name).exists():
             raise FileExistsError(f"saving would overwrite your {file}; move it, or choose another folder")
@@ -121,7 +161,7 @@ def _keep_users_files(folder: Path, new: Path) -> None:
 
 @contextlib.contextmanager
 def saving_model(folder: str | Path, kind: str, settings: dict[str, Any]) -> Iterator[Path]:
-    """Yield an empty folder for a model's files; it becomes `folder`, with the settings and the format version.
+    """Yield a new folder with the settings and the format version, for a model's files; it then becomes `folder`.
 
     An earlier model there is replaced, and whatever else lies beside it is kept.
     """
@@ -131,10 +171,11 @@ def saving_model(folder: str | Path, kind: str, settings: dict[str, Any]) -> Ite
         raise FileExistsError(f"{folder} holds something other than a saved model; choose a new or empty folder")
     with replacing(folder) as temporary:
         temporary.mkdir()
+        write_text(temporary / MODEL_FILE, json.dumps({"format": MODEL_FORMAT, "kind": kind, **settings}, indent=1))
         yield temporary
+        follow_umask(temporary)
         files = sorted(file for file in temporary.iterdir() if file.is_file() and file.name not in _EDITABLE)
         write_text(temporary / CHECKSUMS_FILE, json.dumps({file.name: sha256(file) for file in files}, indent=1))
-        write_text(temporary / MODEL_FILE, json.dumps({"format": MODEL_FORMAT, "kind": kind, **settings}, indent=1))
         if folder.exists():
             _keep_users_files(folder, temporary)
 
@@ -145,7 +186,7 @@ def _check_file(file: Path, checksum: str | None, stamp: object) -> None:
     if checksum and sha256(file) != checksum:
         raise _damaged(file, f"it differs from its entry in {CHECKSUMS_FILE}")
     if not checksum and file.suffix == ".json":
-        _read_object(file)
+        read_object(file)
     if not checksum and file.suffix == ".safetensors":
         try:
             safe_open(file, "numpy")
@@ -154,10 +195,12 @@ def _check_file(file: Path, checksum: str | None, stamp: object) -> None:
 
 
 def checksums(folder: Path) -> dict[str, str]:
-    """The checksums that a model was saved with. Format 1 has none, and in format 2 they are optional."""
-    if (folder / MODEL_FILE).is_file() and (folder / CHECKSUMS_FILE).is_file():
-        return _read_object(folder / CHECKSUMS_FILE) if _read_object(folder / MODEL_FILE).get("format") != 1 else {}
-    return {}
+    """The checksums of the files that a model needs. Format 1 has none, and later they are optional."""
+    if not ((folder / MODEL_FILE).is_file() and (folder / CHECKSUMS_FILE).is_file()):
+        return {}
+    if read_object(folder / MODEL_FILE).get("format") == 1:
+        return {}
+    return {name: checksum for name, checksum in read_object(folder / CHECKSUMS_FILE).items() if name != CARD_FILE}
 
 
 def check_model(folder: Path) -> None:
@@ -167,8 +210,7 @@ def check_model(folder: Path) -> None:
     for name in sorted({*expected, *(present.intersection(_EDITABLE) if expected else present)}):
         if not (file := folder / name).is_file():
             raise ValueError(f"{file} is missing; restore it from a copy, or make the model again")
-        status = file.stat()
-        _check_file(file, expected.get(name), (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+        _check_file(file, expected.get(name), stamp(file))
 
 
 def model_settings(folder: str | Path, kind: str) -> dict[str, Any]:
@@ -177,7 +219,7 @@ def model_settings(folder: str | Path, kind: str) -> dict[str, Any]:
     recover(file.parent.parent)
     if not file.is_file():
         raise Unavailable(f"{folder} is not a saved {kind} model: it has no {MODEL_FILE}")
-    settings = _read_object(file)
+    settings = read_object(file)
     if not (isinstance(settings.get("format"), int) and "kind" in settings):
         raise _damaged(file, "it lacks `format` or `kind`")
     if (version := settings.pop("format")) > MODEL_FORMAT:

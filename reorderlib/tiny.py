@@ -80,4 +80,5 @@ def build(architecture: str) -> Path:
                 config = transformers.AutoConfig.for_model(architecture, vocab_size=len(tokenizer), **ids, **sizes)
                 getattr(transformers, auto_class).from_config(config).save_pretrained(temporary)
                 tokenizer.save_pretrained(temporary)
+                storage.follow_umask(temporary)
     return folder

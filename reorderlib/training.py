@@ -6,10 +6,12 @@ continues exactly where an uninterrupted one would be.
 
 import contextlib
 import functools
+import inspect
+import logging
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,8 +20,10 @@ import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 
 from reorderlib import adapters, checkpoints, checks, devices, seeds, storage
+from reorderlib.models import cards
 from reorderlib.progress import track
 
+log = logging.getLogger(__name__)
 #: Examples, each with the seed for whatever is random about it in this draw (its shuffle, its negatives).
 Batch = list[tuple[Any, int]]
 POOL = 16  # batches whose examples are sorted by length together, so that little is padding
@@ -41,9 +45,9 @@ class Recipe:
     precision: str = "auto"
     seed: int = 0
     #: The step at which the rate reaches `final_learning_rate`, and stays there. None is the end of training.
-    decay_steps: int | None = field(default=None, repr=False)  # earlier checkpoints know a recipe by its repr
+    decay_steps: int | None = None
     #: Stop once this many evaluations in a row have not beaten the best dev score. `steps` is then only a limit.
-    patience: int | None = field(default=None, repr=False)
+    patience: int | None = None
 
     @classmethod
     def of(cls, examples: Sequence[Any], *, epochs: float | None = None, **fields: Any) -> Self:
@@ -81,7 +85,10 @@ class Recipe:
 
 
 class Trainable(torch.nn.Module):
-    """What the loop needs of a model. A checkpoint fits only the same `settings` and `origin`, where it has them."""
+    """What the loop needs of a model. A checkpoint fits only the same `settings` and `origin`, where it has them.
+
+    Each training adds a sentence to the `history` of a model that has one, for its card.
+    """
 
     def loss(self, batch: Batch) -> torch.Tensor:
         """The terms of the loss, one per token or per example. The loop minimises their mean."""
@@ -103,6 +110,14 @@ class _Loss(torch.nn.Module):
 
     def forward(self, batch: Batch) -> torch.Tensor:
         return self.model.loss(batch)
+
+
+class _SharingGradientsOnly(DistributedDataParallelKwargs):
+    """Each process keeps its own buffers. torch 2.13 renamed that option, and Accelerate has only the old name."""
+
+    def to_kwargs(self) -> dict[str, bool]:
+        renamed = "forward_sync_buffers" in inspect.signature(torch.nn.parallel.DistributedDataParallel).parameters
+        return {"find_unused_parameters": True, "forward_sync_buffers" if renamed else "broadcast_buffers": False}
 
 
 def schedule(examples: Sequence[Any], recipe: Recipe, length: Callable[[Any], int] | None) -> Callable[[int], Batch]:
@@ -152,6 +167,15 @@ def _backward(accelerator: Accelerator, network: Any, batch: Batch, recipe: Reci
     return float(total / max(count, 1))
 
 
+def _in_words(n_examples: int, recipe: Recipe, state: checkpoints.Progress) -> str:
+    how = {name: getattr(recipe, name) for name in ("batch_size", "learning_rate", "seed")}
+    said = f"{state.step:,} steps on {n_examples:,} examples, with {cards.in_words(how)}."
+    if state.best_score is None:
+        return said
+    metric = next(name for name in state.history[-1] if name not in ("step", "examples", "seconds", "loss"))
+    return f"{said} The weights with the best dev {metric}, {state.best_score:.3f}, were kept."
+
+
 def train(
     model: Trainable,
     examples: Sequence[Any],
@@ -172,9 +196,9 @@ def train(
         raise ValueError("there are no examples to train on")
     if recipe.patience and not evaluate:
         raise ValueError("a recipe with patience stops when the dev score stops rising, so it needs dev data")
-    ddp = DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)
     # The recipe sets the precision, whatever the user's `accelerate config` says.
-    accelerator = Accelerator(cpu=devices.device().type == "cpu", mixed_precision="no", kwargs_handlers=[ddp])
+    accelerator = Accelerator(cpu=devices.device().type == "cpu", mixed_precision="no")
+    accelerator.ddp_handler = _SharingGradientsOnly()  # `kwargs_handlers` takes no subclass
     if recipe.batch_size < (parts := recipe.accumulation * accelerator.num_processes):
         raise ValueError(f"a batch of {recipe.batch_size} cannot be split into {parts} parts (passes x processes)")
     network = accelerator.prepare(_Loss(model))
@@ -183,13 +207,9 @@ def train(
     file = checkpoint and Path(checkpoint)
     if file:
         storage.recover(file.parent)
-    backbones = [module.adapter for module in model.modules() if hasattr(module, "adapter")]
-    run = str(seeds.derive(recipe, type(model).__name__, getattr(model, "settings", None), *backbones, *examples))
-    run += f"/{checkpoints.identity(model)}"
-    if recipe.decay_steps:
-        run += f"/{recipe.decay_steps}"
-    if recipe.patience:
-        run += f"/patience {recipe.patience}"
+    modules: list[Any] = list(model.modules())
+    backbones = [module.adapter.digest for module in modules if hasattr(module, "adapter")]
+    run = str(seeds.derive(recipe, type(model).__name__, checkpoints.identity(model), *backbones, *examples))
     state = checkpoints.restore(file, run, model, optimizer) if file and file.exists() else checkpoints.Progress()
     batch_at, saved = schedule(examples, recipe, length), time.monotonic()
     stops = {math.ceil(recipe.steps * (k + 1) / recipe.evaluations) for k in range(recipe.evaluations)}
@@ -216,6 +236,8 @@ def train(
             so_far = {"step": state.step, "examples": state.step * recipe.batch_size, "seconds": state.seconds}
             state.history.append({**so_far, "loss": sum(state.losses) / len(state.losses), **scores})
             state.losses.clear()
+            on_dev = "".join(f", dev {name} {value:.3f}" for name, value in list(scores.items())[:1])
+            log.info(f"Step {state.step} of {recipe.steps}: loss {state.history[-1]['loss']:.3f}{on_dev}")
             score = next(iter(scores.values()), None)
             if score is not None and state.best_score is not None:
                 state.evaluations_since_gain = 0 if score > state.best_score else state.evaluations_since_gain + 1
@@ -230,4 +252,7 @@ def train(
         for name, weights in state.best_weights.items():
             learned[name].copy_(weights)
     model.eval()
+    for part in modules:
+        if hasattr(part, "history"):
+            part.history.append(_in_words(len(examples), recipe, state))
     return pd.DataFrame(state.history)

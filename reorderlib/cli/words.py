@@ -8,8 +8,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from reorderlib import packaged, storage, terminal
+from reorderlib import packaged, pretrained, storage, terminal
 from reorderlib.cli import common
+from reorderlib.models import hub
 from reorderlib.words.defaults import BEAM_SIZES
 
 DEFAULT_MODEL = "packaged:bag-bart"  # notebook 33 sets it against GPT-2
@@ -48,6 +49,8 @@ def _lines(argument: str, encoding: str | None) -> list[str]:
 def _kind(name: str) -> str:
     if (folder := packaged.folder(name)).is_file():
         return "ARPA"
+    if hub.is_name(name):
+        folder = pretrained.locate(name)
     return "bag" if (folder / storage.MODEL_FILE).exists() else "causal"  # loading refuses any other saved model
 
 

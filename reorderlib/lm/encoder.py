@@ -9,10 +9,11 @@ import torch
 from safetensors.torch import load_file, save_file
 from transformers import AutoModel
 
-from reorderlib import adapters, devices, packaged, pretrained, storage, training
+from reorderlib import adapters, devices, pretrained, training
 from reorderlib.documents import Documents, sentence_lists
 
 TOKEN_BUDGET = 2048
+_HEAD_FILE = "head.safetensors"
 
 
 class EncoderScorer(training.Trainable):
@@ -26,6 +27,7 @@ class EncoderScorer(training.Trainable):
 
     KIND = "encoder scorer"
 
+    @adapters.with_own_settings
     def __init__(
         self,
         encoder: str | Path,
@@ -53,16 +55,19 @@ class EncoderScorer(training.Trainable):
         start.check(self.encoder)
         self.encoder.get_input_embeddings().requires_grad_(train_embeddings)
         self.head = torch.nn.Linear(self.encoder.config.hidden_size, 1)
+        if pretrained.own_settings(start.folder, self.KIND):
+            self.head.load_state_dict(load_file(start.folder / _HEAD_FILE))
         start.adapt(self.encoder, seed)
+        self.history = start.history
         self.settings: dict[str, Any] = {
             "pooling": pooling,
             "max_tokens": min(max_tokens, pretrained.max_length(self.encoder.config, self.tokenizer)),
             "max_sentence_tokens": max_sentence_tokens,
             "dropout": dropout,
             "train_embeddings": train_embeddings,
-            "adapter_rank": adapter_rank,
+            "adapter_rank": start.rank,
         }
-        if window:  # a checkpoint knows its model by the settings, and earlier ones had no window
+        if window:
             self.settings["window"] = window
         self.opening, self.closing = pretrained.special_ends(self.tokenizer)
         # A left-to-right model's start token sees nothing of the text, so its last token serves.
@@ -129,13 +134,10 @@ class EncoderScorer(training.Trainable):
 
     def save(self, folder: str | Path) -> None:
         """Write everything that `load` needs; with an adapter, all but the encoder."""
-        with storage.saving_model(folder, self.KIND, self.settings) as files:
-            adapters.save(self.encoder, self.tokenizer, files)
-            save_file(self.head.state_dict(), files / "head.safetensors")
+        with adapters.saving(self, self.settings, self.encoder, self.tokenizer, folder) as files:
+            save_file(self.head.state_dict(), files / _HEAD_FILE)
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
-        """A model that `save` wrote."""
-        model = cls(folder, **storage.model_settings(folder, cls.KIND))
-        model.head.load_state_dict(load_file(packaged.folder(folder) / "head.safetensors"))
-        return model
+        """A model that `save` wrote, by its folder, its hub name or its packaged name."""
+        return cls(pretrained.saved_model(folder, cls.KIND))

@@ -10,11 +10,12 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch.nn import functional as F
 
-from reorderlib import devices, seeds, storage, training
+from reorderlib import devices, pretrained, seeds, storage, training
 from reorderlib.lm import inference
 from reorderlib.lm.incremental import Pending, check_token_lists, perplexity
 from reorderlib.lm.kneser_ney import BEGIN, END
 from reorderlib.lm.vocabulary import Vocabulary
+from reorderlib.models import cards
 
 TOKEN_BUDGET = 512
 _WEIGHTS_FILE = "model.safetensors"
@@ -124,12 +125,14 @@ class LstmLM(training.Trainable):
         with storage.saving_model(folder, "LSTM", {**self.settings, **words}) as files:
             # Copies, because on a GPU cuDNN packs the LSTM's weights into one buffer, which safetensors refuses.
             save_file({name: p.detach().cpu().clone() for name, p in self.named_parameters()}, files / _WEIGHTS_FILE)
+            cards.write(files, files.name)
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
-        """A model that `save` wrote."""
+        """A model that `save` wrote, by its folder or its hub name."""
+        folder = pretrained.saved_model(folder, "LSTM")
         settings = storage.model_settings(folder, "LSTM")
         model = cls(Vocabulary(settings.pop("words"), np.array(settings.pop("counts"))), **settings)
-        weights = load_file(Path(folder).expanduser() / _WEIGHTS_FILE)
+        weights = load_file(folder / _WEIGHTS_FILE)
         model.load_state_dict(weights | {"output.weight": weights["embedding.weight"]})  # one matrix, stored once
         return model

@@ -11,6 +11,35 @@ FOLDER = Path(__file__).parent
 STAGES_FILE = "stages.json"
 #: An adapter's backbone is downloaded on first use.
 DOWNLOADS = {"facebook/bart-large-mnli": "1.6 GB", "facebook/bart-base": "0.6 GB", "albert/albert-base-v2": "50 MB"}
+#: The commit that each of these names stands for, so that a change on the hub breaks nobody.
+REVISIONS = {
+    "facebook/bart-large-mnli": "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce",
+    "facebook/bart-base": "aadd2ab0ae0c8268c7c9693540e9904811f36177",
+    "albert/albert-base-v2": "8e2f239c5f8a2c0f253781ca60135db913e5c80c",
+}
+LICENCES = {
+    "facebook/bart-large-mnli": "MIT",
+    "facebook/bart-base": "Apache-2.0",
+    "albert/albert-base-v2": "Apache-2.0",
+}
+#: The credit and terms of the adapters' training text. NOTICE repeats them.
+TERMS = {
+    "abc": "Australian Broadcasting Corporation 2006, via NLTK; no licence is granted",
+    "acl": "ACL Anthology; CC BY 4.0",
+    **dict.fromkeys(["arxiv", "arxiv-with-acl"], "arXiv and the abstracts' authors"),
+    "brown-fiction": "Francis and Kučera; non-commercial use only",
+    **dict.fromkeys(
+        ["conll2000", "conll2000-text"],
+        "Tjong Kim Sang and Buchholz 2000; Wall Street Journal text; no licence is granted",
+    ),
+    "movie-plots": "Wikipedia contributors; CC BY-SA",
+    "neurips": "Logeswaran et al. 2018; no terms stated",
+    "nsf": "NSF; Pazzani and Meyers, UCI repository",
+    "reddit-tifu": "the posters; collection under PDDL",
+    "rocstories": "Mostafazadeh et al. 2016; the publisher asks users to register",
+    "wikipedia": "Wikipedia contributors; CC BY-SA",
+    "wsj": "Marcus et al. 1993; NLTK's sample; non-commercial use only",
+}
 
 
 def template() -> Path:
@@ -21,7 +50,7 @@ def template() -> Path:
 
 def names() -> list[str]:
     """Every packaged model."""
-    return sorted(PREFIX + file.parent.name for file in FOLDER.glob("*/adapter.json"))
+    return sorted(PREFIX + file.parent.name for file in FOLDER.glob("*/reorderlib.json"))
 
 
 def folder(name: str | Path) -> Path:

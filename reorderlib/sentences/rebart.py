@@ -9,7 +9,7 @@ slots by a dot product with these vectors, and is then fed the vector of the slo
 For the paper's model, read `encode`, `follow` and `loss`; `decoding.py` has the search.
 """
 
-import json
+import copy
 import math
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -20,7 +20,7 @@ import torch
 from torch.nn import functional as F
 from transformers import AutoModelForSeq2SeqLM
 
-from reorderlib import adapters, devices, permutations, pretrained, seeds, storage
+from reorderlib import adapters, devices, permutations, pretrained, seeds
 from reorderlib.documents import Document, Documents, as_documents, sentence_lists
 from reorderlib.sentences.decoding import Prediction, final_beams
 from reorderlib.sentences.inputs import Input, Marking
@@ -34,9 +34,13 @@ MAX_BEAM_TOKENS = 2**16  # beams x tokens of one document: about 6 GB with bart-
 _DECODER_DEPTH = {"bart": "decoder_layers", "t5": "num_decoder_layers"}
 
 
-def _longest_trained(folder: Path) -> int | None:
-    file = folder / storage.MODEL_FILE
-    return json.loads(file.read_text(encoding="utf-8")).get("longest_trained") if file.is_file() else None
+def _settings_for(name: str | Path, given: Settings | None, saved: Settings) -> Settings:
+    """A saved model's own settings, unless others are given. Their defaults must not undo its head or its markers."""
+    for field in ("head", "markers"):
+        own, default = getattr(saved, field), getattr(Settings, field)
+        if given and own != default and getattr(given, field) == default:
+            raise ValueError(f"{name} was trained with {field}={own!r}: pass no settings, or say that in them")
+    return given or saved
 
 
 def _useful(beam_size: int, marked: Input) -> int:
@@ -67,15 +71,19 @@ class Encoded(NamedTuple):
 class ReBart(TrainableOrderer):
     """An orderer on a BART or T5 backbone, given by hub name or folder, or going on from a saved model."""
 
-    def __init__(self, backbone: str | Path, settings: Settings = Settings(), *, seed: int = 0) -> None:
+    KIND = "Re-BART"
+
+    def __init__(self, backbone: str | Path, settings: Settings | None = None, *, seed: int = 0) -> None:
         super().__init__()
-        start = adapters.Start(backbone, settings.adapter_rank)
+        saved = pretrained.own_settings(pretrained.locate(backbone), self.KIND)
         #: The most sentences in a document that it was trained on, where that is known.
-        self.longest_trained: int | None = _longest_trained(start.folder)
-        backbone = start.backbone
-        self.settings, config = settings, pretrained.load_config(backbone)
+        self.longest_trained: int | None = saved.pop("longest_trained", None)
+        settings = _settings_for(backbone, settings, Settings(**saved))
+        start = adapters.Start(backbone, settings.adapter_rank)
+        self.settings, self.history = replace(settings, adapter_rank=start.rank), start.history
+        backbone, config = start.backbone, pretrained.load_config(start.backbone)
         if config.model_type not in _DECODER_DEPTH:
-            raise ValueError(f"Re-BART needs a BART or T5 backbone, but {backbone} is a {config.model_type} model")
+            raise ValueError(f"Re-BART needs a BART or T5 backbone, but {start.name} is a {config.model_type} model")
         depth = {_DECODER_DEPTH[config.model_type]: settings.decoder_layers} if settings.decoder_layers else {}
         self.backbone = pretrained.load_model(
             AutoModelForSeq2SeqLM, backbone, dropout=settings.dropout, attention=devices.training_attention(), **depth
@@ -259,12 +267,13 @@ class ReBart(TrainableOrderer):
     def save(self, folder: str | Path) -> None:
         """Write everything that `load` needs; with an adapter, all but the backbone."""
         settings = asdict(self.settings) | {"longest_trained": self.longest_trained}
-        with storage.saving_model(folder, "Re-BART", settings) as files:
-            adapters.save(self.backbone, self.marking.tokenizer, files)
+        with adapters.saving(self, settings, self.backbone, self.marking.tokenizer, folder) as files:
+            if self.settings.adapter_rank and self.marking.new_tokens:  # PEFT sizes the embeddings by the tokenizer
+                tokenizer = copy.deepcopy(self.marking.tokenizer)
+                tokenizer.add_tokens(self.marking.new_tokens)
+                tokenizer.save_pretrained(files, save_jinja_files=False)
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
-        """A model that `save` wrote, or a packaged one such as "packaged:rebart"."""
-        settings = storage.model_settings(folder, "Re-BART")
-        settings.pop("longest_trained", None)  # the constructor reads it
-        return cls(folder, Settings(**settings))
+        """A model that `save` wrote, by its folder or its hub name, or a packaged one such as "packaged:rebart"."""
+        return cls(pretrained.saved_model(folder, cls.KIND))

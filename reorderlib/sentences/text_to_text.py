@@ -12,7 +12,7 @@ from scipy.optimize import linear_sum_assignment
 from torch.nn import functional as F
 from transformers import AutoModelForSeq2SeqLM, GenerationConfig
 
-from reorderlib import adapters, checks, devices, pretrained, storage
+from reorderlib import adapters, checks, devices, pretrained
 from reorderlib.data.text import split_sentences
 from reorderlib.documents import Documents, render, sentence_lists
 from reorderlib.sentences.trainable import TrainableOrderer, shuffled
@@ -61,6 +61,9 @@ def faults(sentences: Sequence[str], text: str) -> dict[str, int]:
 class TextToText(TrainableOrderer):
     """An orderer on any sequence-to-sequence model. Its embeddings stay frozen, as Re-BART's do by default."""
 
+    KIND = "text-to-text"
+
+    @adapters.with_own_settings
     def __init__(
         self,
         backbone: str | Path,
@@ -72,7 +75,8 @@ class TextToText(TrainableOrderer):
     ) -> None:
         super().__init__()
         start = adapters.Start(backbone, adapter_rank)
-        self.settings = {"max_tokens": max_tokens, "dropout": dropout, "adapter_rank": adapter_rank}
+        self.settings = {"max_tokens": max_tokens, "dropout": dropout, "adapter_rank": start.rank}
+        self.history = start.history
         self.tokenizer, self.max_tokens = pretrained.load_tokenizer(start.backbone), max_tokens
         self.backbone = pretrained.load_model(
             AutoModelForSeq2SeqLM, start.backbone, dropout=dropout, attention=devices.training_attention()
@@ -134,10 +138,10 @@ class TextToText(TrainableOrderer):
 
     def save(self, folder: str | Path) -> None:
         """Write everything that `load` needs; with an adapter, all but the backbone."""
-        with storage.saving_model(folder, "text-to-text", self.settings) as files:
-            adapters.save(self.backbone, self.tokenizer, files)
+        with adapters.saving(self, self.settings, self.backbone, self.tokenizer, folder):
+            pass  # it has no other file
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
-        """A model that `save` wrote."""
-        return cls(folder, **storage.model_settings(folder, "text-to-text"))
+        """A model that `save` wrote, by its folder, its hub name or its packaged name."""
+        return cls(pretrained.saved_model(folder, cls.KIND))

@@ -15,12 +15,11 @@ import torch
 from torch.nn import functional as F
 from transformers import AutoModelForSeq2SeqLM
 
-from reorderlib import adapters, checks, devices, pretrained, seeds, storage, training
+from reorderlib import adapters, checks, devices, pretrained, seeds, training
 from reorderlib.words import constraint, evaluation, search
 from reorderlib.words.constraint import Pieces
 from reorderlib.words.search import Bag, Item
 
-KIND = "bag-BART"
 BEAM_TOKENS = 4096  # beam size x pieces in a batch of bags
 MAX_BEAM_TOKENS = 2**15  # the same of one bag: about 2.5 GB with bart-base
 
@@ -63,14 +62,18 @@ def _in_order(sentences: Iterable[Bag]) -> list[list[Item]]:
 class BagBart(training.Trainable):
     """A word orderer on a BART backbone, given by hub name or folder, or going on from a saved model."""
 
+    KIND = "bag-BART"
+
+    @adapters.with_own_settings
     def __init__(
         self, backbone: str | Path, *, dropout: float | None = 0.0, adapter_rank: int | None = None, seed: int = 0
     ) -> None:
         super().__init__()
         start = adapters.Start(backbone, adapter_rank)
         if (kind := pretrained.load_config(start.backbone).model_type) != "bart":
-            raise ValueError(f"BagBart needs a BART backbone, but {start.backbone} is a {kind} model")
-        self.settings = {"dropout": dropout, "adapter_rank": adapter_rank}
+            raise ValueError(f"BagBart needs a BART backbone, but {start.name} is a {kind} model")
+        self.settings = {"dropout": dropout, "adapter_rank": start.rank}
+        self.history = start.history
         self.tokenizer = pretrained.load_tokenizer(start.backbone)
         self.backbone = pretrained.load_model(
             AutoModelForSeq2SeqLM, start.backbone, dropout=dropout, attention=devices.training_attention()
@@ -224,10 +227,10 @@ class BagBart(training.Trainable):
 
     def save(self, folder: str | Path) -> None:
         """Write everything that `load` needs; with an adapter, all but the backbone."""
-        with storage.saving_model(folder, KIND, self.settings) as files:
-            adapters.save(self.backbone, self.tokenizer, files)
+        with adapters.saving(self, self.settings, self.backbone, self.tokenizer, folder):
+            pass  # it has no other file
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
-        """A model that `save` wrote, or a packaged one."""
-        return cls(folder, **storage.model_settings(folder, KIND))
+        """A model that `save` wrote, by its folder, its hub name or its packaged name."""
+        return cls(pretrained.saved_model(folder, cls.KIND))

@@ -1,16 +1,16 @@
 import json
 import shutil
-import subprocess
-import sys
-import tarfile
 from dataclasses import replace
-from pathlib import Path
 
+import peft
 import pytest
 import torch
+import transformers
 from safetensors.torch import load_file, save_file
 
-from reorderlib import adapters, coherence, pretrained, sentences, training
+from reorderlib import adapters, coherence, lm, pretrained, sentences, storage, training
+from reorderlib.errors import Unavailable
+from reorderlib.models import checksums
 from reorderlib.sentences import ReBart, Settings
 from reorderlib.shuffle.classifier import ShuffleClassifier
 from reorderlib.training import Recipe
@@ -107,7 +107,7 @@ def test_the_saved_matrices_are_lora_s(texts, tmp_path):
     stored = load_file(tmp_path / adapters.WEIGHTS_FILE)
     assert not any("encoder.layers.0" in name for name in stored)
     for name in (name for name in stored if "lora_A" in name):
-        layer = plain.backbone.get_submodule(name.partition(".lora_A")[0])
+        layer = plain.backbone.get_submodule(name.removeprefix("base_model.model.").partition(".lora_A")[0])
         layer.weight.data += (2 * stored[name.replace("lora_A", "lora_B")] @ stored[name]).to(layer.weight.device)
     torch.testing.assert_close(numbers(plain, texts), numbers(model, texts), atol=1e-4, rtol=1e-4)
 
@@ -151,27 +151,99 @@ def test_an_adapter_refuses_another_backbone_or_other_settings(tmp_path):
         ReBart.load(adapter)
 
 
-FIRST_RELEASE = """
-import json
-from reorderlib import coherence, data, sentences, storage, training
-assert storage.MODEL_FORMAT == 1
-texts = [document.sentences for document in data.load("sample")]
-orderer, scorer = sentences.ReBart("tiny:bart", sentences.RELEASED_SETTINGS), coherence.CoherenceModel("tiny:bert")
-for name, model in {"orderer": orderer, "scorer": scorer}.items():
-    model.fit(texts, training.Recipe(3, 4, 1e-2))
-    model.save(name)
-print(json.dumps([orderer.predict(texts[:8], 3), scorer(texts[:8])]))
-"""
+@pytest.mark.parametrize("kind", SAVED)
+def test_peft_alone_opens_a_saved_adapter_as_the_same_network(kind, texts, tmp_path):
+    model = SAVED[kind]()
+    model.fit(texts, RECIPE)
+    model.save(tmp_path)
+    ours = (model.encoder if hasattr(model, "encoder") else model.backbone).cpu()
+    inputs = {"input_ids": torch.tensor([[0, 20, 300, 2]])}
+    if ours.config.is_encoder_decoder:
+        inputs["decoder_input_ids"] = torch.tensor([[2, 0, 50]])
+    kept = {"num_decoder_layers": 1} if "T5" in kind else {}
+    theirs = peft.AutoPeftModel.from_pretrained(tmp_path, **kept).eval()
+    torch.testing.assert_close(theirs(**inputs)[0], ours(**inputs)[0], atol=1e-4, rtol=1e-4)
 
 
-@pytest.mark.slow
-def test_what_the_first_release_saved_predicts_the_same(texts, tmp_path):
-    command = ["git", "archive", "--output", tmp_path / "release.tar", "22b0ae7", "reorderlib"]
-    if not shutil.which("git") or subprocess.run(command, cwd=Path(__file__).parents[2]).returncode:
-        pytest.skip("this copy lacks the git history")
-    with tarfile.open(tmp_path / "release.tar") as archive:
-        archive.extractall(tmp_path, filter="data")
-    orders, scores = json.loads(subprocess.check_output([sys.executable, "-c", FIRST_RELEASE], cwd=tmp_path))
-    found = ReBart.load(tmp_path / "orderer").predict(texts[:8], 3)
-    assert found == [(order, pytest.approx(log_probability, abs=1e-4)) for order, log_probability in orders]
-    assert coherence.CoherenceModel.load(tmp_path / "scorer")(texts[:8]) == pytest.approx(scores, abs=1e-5)
+@pytest.mark.parametrize("kind", SAVED)
+@pytest.mark.parametrize("merged", [False, True])
+def test_the_constructor_opens_a_saved_model_with_its_own_settings(kind, merged, texts, tmp_path):
+    model = SAVED[kind]()
+    model.fit(texts, RECIPE)
+    (model.merge() if merged else model).save(tmp_path)
+    opened = type(model)(tmp_path)
+    assert opened.settings == model.settings
+    torch.testing.assert_close(numbers(opened, texts), numbers(model, texts))
+
+
+def test_settings_that_are_given_change_a_saved_model_but_their_defaults_do_not_undo_it(tmp_path):
+    ReBart("tiny:bart", Settings("pointer", adapter_rank=2)).save(tmp_path / "pointer")
+    with pytest.raises(ValueError, match="trained with head='pointer'"):
+        ReBart(tmp_path / "pointer", Settings(max_tokens=99))
+    opened = ReBart(tmp_path / "pointer", Settings("pointer", max_tokens=99))
+    assert opened.settings == Settings("pointer", max_tokens=99, adapter_rank=2)
+    coherence.CoherenceModel("tiny:bert", pooling="cls", window=3).save(tmp_path / "scorer")
+    settings = coherence.CoherenceModel(encoder=tmp_path / "scorer", window=4).settings
+    assert (settings["pooling"], settings["window"]) == ("cls", 4)
+
+
+@pytest.fixture
+def project(tmp_path):
+    """A folder with an adapter and its backbone."""
+    shutil.copytree(pretrained.locate("tiny:bart"), tmp_path / "project/base")
+    ReBart(tmp_path / "project/base", Settings(adapter_rank=2)).save(tmp_path / "project/adapter")
+    return tmp_path / "project"
+
+
+@pytest.mark.parametrize("name", ["tokenizer.json", "config.json", "tokenizer_config.json", "added_tokens.json"])
+def test_a_changed_tokenizer_or_configuration_is_refused_by_name(project, name):
+    file = project / "base" / name
+    file.write_text(json.dumps((json.loads(file.read_text()) if file.exists() else {}) | {"changed": 1}))
+    with pytest.raises(ValueError, match=f"another {name}"):
+        ReBart.load(project / "adapter")
+
+
+def test_an_adapter_is_not_saved_over_its_own_backbone(tmp_path):
+    ReBart("tiny:bart").save(tmp_path)
+    with pytest.raises(FileExistsError, match="backbone"):
+        ReBart(tmp_path, Settings(adapter_rank=2)).save(tmp_path)
+    assert ReBart.load(tmp_path).settings == Settings()
+
+
+def test_the_same_weights_in_another_file_are_accepted(project):
+    torch.save(load_file(project / "base/model.safetensors"), project / "base/pytorch_model.bin")
+    (project / "base/model.safetensors").unlink()
+    assert ReBart.load(project / "adapter").settings.adapter_rank == 2
+
+
+def test_the_remedy_for_a_moved_backbone_works(project):
+    moved = project.rename(project.with_name("moved"))
+    with pytest.raises(Unavailable, match=r'"base_model_name_or_path" in .*adapter_config\.json'):
+        ReBart.load(moved / "adapter")
+    file = moved / "adapter/adapter_config.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"base_model_name_or_path": str(moved / "base")}))
+    assert ReBart.load(moved / "adapter").settings.adapter_rank == 2
+
+
+def test_a_backbone_that_was_checked_is_not_read_again(project, monkeypatch):
+    monkeypatch.setenv("REORDERLIB_CACHE", str(project / "cache"))
+    monkeypatch.setattr(checksums, "LARGE", 0)
+    ReBart.load(project / "adapter")
+    read, sha256 = [], storage.sha256
+    monkeypatch.setattr(storage, "sha256", lambda file: read.append(file.parent.name) or sha256(file))
+    monkeypatch.delattr(adapters, "digest")
+    ReBart.load(project / "adapter")
+    assert "base" not in read
+    (project / "base/config.json").write_text((project / "base/config.json").read_text().replace("gelu", "relu"))
+    with pytest.raises(ValueError, match=r"another config\.json"):
+        ReBart.load(project / "adapter")
+
+
+@pytest.mark.parametrize("folder", ["alone", "both"])
+def test_an_adapter_from_elsewhere_is_refused_with_the_remedy(folder, tmp_path):
+    shutil.copytree(pretrained.locate("tiny:gpt2"), tmp_path / "both")
+    base = transformers.AutoModelForCausalLM.from_pretrained(tmp_path / "both")
+    config = peft.LoraConfig(r=2, target_modules=["c_attn"], fan_in_fan_out=True)
+    peft.get_peft_model(base, config).save_pretrained(tmp_path / folder)
+    with pytest.raises(ValueError, match="merge_and_unload"):
+        lm.CausalScorer(tmp_path / folder)

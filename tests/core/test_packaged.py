@@ -3,10 +3,11 @@
 from pathlib import Path
 
 import pytest
-from huggingface_hub import try_to_load_from_cache
+from huggingface_hub import ModelCard
 
 from reorderlib import coherence, data, packaged, pretrained, seeds, sentences, stats, storage, words
 from reorderlib.lab import tables
+from reorderlib.models import backbones, hub
 from reorderlib.runner.plan import plan
 
 ROOT = Path(__file__).parents[2]
@@ -16,13 +17,27 @@ ORDERERS = [packaged.PREFIX + name for name in JOB.values["orderers"]]
 
 def skip_unless_cached(name):
     backbone = pretrained.adapter_record(packaged.folder(name))["backbone"]
-    if not isinstance(try_to_load_from_cache(backbone, "model.safetensors"), str):
+    if not hub.is_cached(backbone):
         pytest.skip(f"{backbone} is a large download, and is not cached")
 
 
 def test_every_model_of_notebooks_33_60_and_61_is_packaged_within_the_budget():
     assert packaged.names() == sorted([*ORDERERS, "packaged:bag-bart", "packaged:scorer"])
     assert sum(file.stat().st_size for file in packaged.FOLDER.glob("*/*")) <= 35e6
+
+
+@pytest.mark.parametrize("name", packaged.names())
+def test_a_packaged_model_is_pinned_and_its_card_and_the_notice_state_its_terms(name):
+    folder, notice = packaged.folder(name), (ROOT / "NOTICE").read_text(encoding="utf-8")
+    storage.check_model(folder)
+    backbone, card = backbones.read(folder), ModelCard.load(folder / "README.md")
+    assert backbone.revision == packaged.REVISIONS[backbone.name]
+    assert card.data.base_model == backbone.name and f'.load("{name}")' in card.text
+    assert name in notice and backbone.name in notice
+    for stage in packaged.stages(name):
+        mix = stage["plan"].get("shares") or stage["plan"]["mix"]
+        for corpus in mix.get("counts", mix):
+            assert packaged.TERMS[corpus] in card.text and packaged.TERMS[corpus] in notice
 
 
 @pytest.mark.parametrize("name", JOB.values["orderers"])

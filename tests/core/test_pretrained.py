@@ -36,9 +36,10 @@ def test_mpnet_takes_as_many_tokens_as_we_say_and_no_more():
 
 
 def test_a_cached_model_is_found_in_either_format_and_not_with_a_shard_missing(tmp_path, monkeypatch):
-    shutil.copy(pretrained.locate("tiny:bert") / "config.json", tmp_path)
+    for name in ("config.json", "tokenizer.json"):
+        shutil.copy(pretrained.locate("tiny:bert") / name, tmp_path)
 
-    def offline(name, allow_patterns, local_files_only):
+    def offline(name, revision, allow_patterns, local_files_only=False):
         if not local_files_only or not any(tmp_path.glob(allow_patterns[-1])):
             raise OSError("incomplete.\nAsk for access.")
         return tmp_path

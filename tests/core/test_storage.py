@@ -1,14 +1,18 @@
 """Saved models and checkpoints: damage is named, and nothing else is lost."""
 
+import importlib
 import json
+import os
+import re
 import subprocess
 import sys
 
 import pytest
 import transformers
 
-from reorderlib import coherence, pretrained, sentences, storage, training
+from reorderlib import coherence, lm, pretrained, sentences, storage, training
 from reorderlib.coherence import CoherenceModel
+from reorderlib.models import cards
 
 RECIPE = training.Recipe(1, 2, precision="float32")
 
@@ -54,6 +58,49 @@ def test_a_model_opens_without_checksums_and_with_them_one_changed_weight_shows(
     head.write_bytes(whole)
     (tmp_path / storage.CHECKSUMS_FILE).unlink()
     assert CoherenceModel.load(tmp_path)(texts[:2]) == model(texts[:2])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no umask")
+@pytest.mark.parametrize(("umask", "mode"), [(0o022, 0o644), (0o077, 0o600)])
+@pytest.mark.parametrize("rank", [None, 2])
+def test_every_saved_file_follows_the_umask(tmp_path, umask, mode, rank):
+    model, earlier = CoherenceModel("tiny:bert", adapter_rank=rank), os.umask(umask)
+    try:
+        model.save(tmp_path / "model")
+    finally:
+        os.umask(earlier)
+    assert {file.stat().st_mode & 0o777 for file in (tmp_path / "model").iterdir()} == {mode}
+
+
+def test_the_card_tells_of_every_training_unless_the_user_has_edited_it(texts, tmp_path):
+    model, card = CoherenceModel("tiny:bert", adapter_rank=2), tmp_path / "README.md"
+    model.fit(texts[:4], RECIPE)
+    model.save(tmp_path)
+    model = CoherenceModel.load(tmp_path)
+    curve = model.fit(texts[:6], RECIPE, dev=coherence.make_pairs(texts[6:9]))
+    model.save(tmp_path)
+    assert "on 4 examples" in card.read_text() and "on 6 examples" in card.read_text()
+    assert f"dev accuracy, {curve.accuracy.item():.3f}" in card.read_text()
+    card.write_text("Mine.")
+    for _ in range(2):
+        model.save(tmp_path)
+        assert card.read_text() == "Mine."
+    card.unlink()
+    CoherenceModel.load(tmp_path).save(tmp_path)
+    assert "on 6 examples" in card.read_text()
+
+
+@pytest.mark.parametrize("kind", cards.KINDS)
+def test_the_example_on_a_card_runs(kind, tmp_path, monkeypatch, capsys):
+    about = cards.KINDS[kind]
+    build = getattr(importlib.import_module(f"reorderlib.{about.module}"), about.class_name)
+    monkeypatch.chdir(tmp_path)
+    start = "tiny:bert" if about.tag == "coherence" else "tiny:bart"
+    build(lm.Vocabulary.of([["private"] * 3]) if kind == "LSTM" else start).save("mine")
+    card = (tmp_path / "mine/README.md").read_text()
+    exec(re.search(r"```python\n(.*?)```", card, re.DOTALL)[1], {})
+    assert capsys.readouterr().out.startswith("[")
+    assert str(tmp_path) not in card and "private" not in card
 
 
 def test_a_card_written_after_saving_is_no_damage(model, texts, tmp_path):

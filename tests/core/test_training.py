@@ -124,10 +124,6 @@ def test_patience_that_could_not_work_is_refused():
             Recipe(100, patience=patience)
 
 
-def test_checkpoints_know_a_recipe_by_the_repr_that_was_released():
-    assert repr(Recipe(9)).endswith("evaluations=4, precision='auto', seed=0)")
-
-
 def test_a_checkpoint_of_another_run_or_a_damaged_one_is_refused(tmp_path):
     file, recipe = tmp_path / "checkpoint", Recipe(2, 2)
     training.train(Line(), EXAMPLES, recipe, checkpoint=file, checkpoint_seconds=0)
