@@ -8,10 +8,10 @@ import sys
 from collections.abc import Sequence
 
 from reorderlib import __version__, terminal
-from reorderlib.cli import compare, evaluate, export, fetch, init, order, report, run, score, words
+from reorderlib.cli import compare, evaluate, export, fetch, init, order, report, run, score, train, words
 from reorderlib.errors import Unavailable
 
-COMMANDS = (order, score, words, export, evaluate, run, compare, report, init, fetch)
+COMMANDS = (order, score, words, export, evaluate, train, run, compare, report, init, fetch)
 
 
 def parser() -> argparse.ArgumentParser:
