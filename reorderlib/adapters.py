@@ -9,7 +9,6 @@ import copy
 import functools
 import hashlib
 import inspect
-import json
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -60,14 +59,14 @@ class Start:
             raise ValueError(f"adapter_rank must be a whole number of at least 1, or None, not {rank!r}")
         self.folder = self.backbone = pretrained.locate(name)
         self.name, self.rank, self.saved = name, rank, backbones.read(self.folder)
-        self.history = cards.history(self.folder)
+        self.trainings = cards.history(self.folder)
         if self.saved:
             self.rank = storage.read_object(self.folder / storage.MODEL_FILE, needs=["adapter_rank"])["adapter_rank"]
             if rank not in (None, self.rank):
                 raise ValueError(f"{name} is an adapter of rank {self.rank}, not {rank}: leave adapter_rank out")
             self.name, self.backbone = self.saved.name, pretrained.locate_backbone(self.folder, self.saved)
         elif not self.rank and (origin := hub.origin(self.folder)):  # nothing else records where whole weights began
-            self.history = self.history or [f"It started as `{origin[0]}`, at revision `{origin[1]}`."]
+            self.trainings = self.trainings or [f"It started as `{origin[0]}`, at revision `{origin[1]}`."]
         if self.rank:
             self.found = backbones.Backbone.of(self.name, self.backbone)
         if self.saved and (changed := self.saved.changed_files(self.found)):
@@ -174,8 +173,7 @@ def saving(model: Any, settings: dict[str, Any], network: Any, tokenizer: Any, f
             with pretrained.quiet():
                 network.save_pretrained(files)
                 tokenizer.save_pretrained(files)
-        storage.write_text(files / storage.HISTORY_FILE, json.dumps({"history": model.history}, indent=1))
-        cards.write(files, files.name)
+        cards.write_first(files, model.trainings)
         yield files
 
 

@@ -87,7 +87,7 @@ class Recipe:
 class Trainable(torch.nn.Module):
     """What the loop needs of a model. A checkpoint fits only the same `settings` and `origin`, where it has them.
 
-    Each training adds a sentence to the `history` of a model that has one, for its card.
+    Each training adds a sentence to `trainings`, where a model has that list, for its card.
     """
 
     def loss(self, batch: Batch) -> torch.Tensor:
@@ -253,6 +253,6 @@ def train(
             learned[name].copy_(weights)
     model.eval()
     for part in modules:
-        if hasattr(part, "history"):
-            part.history.append(_in_words(len(examples), recipe, state))
+        if hasattr(part, "trainings"):
+            part.trainings.append(_in_words(len(examples), recipe, state))
     return pd.DataFrame(state.history)

@@ -58,7 +58,7 @@ class EncoderScorer(training.Trainable):
         if pretrained.own_settings(start.folder, self.KIND):
             self.head.load_state_dict(load_file(start.folder / _HEAD_FILE))
         start.adapt(self.encoder, seed)
-        self.history = start.history
+        self.trainings = start.trainings
         self.settings: dict[str, Any] = {
             "pooling": pooling,
             "max_tokens": min(max_tokens, pretrained.max_length(self.encoder.config, self.tokenizer)),

@@ -28,6 +28,7 @@ class LstmLM(training.Trainable):
         self, vocabulary: Vocabulary, size: int = 256, layers: int = 1, dropout: float = 0.3, seed: int = 0
     ) -> None:
         super().__init__()
+        self.trainings: list[str] = []  # for its card
         torch.manual_seed(seed)
         self.vocabulary, self.settings = vocabulary, {"size": size, "layers": layers, "dropout": dropout}
         self.origin = seeds.derive(*vocabulary.words)  # for checkpoints
@@ -125,7 +126,7 @@ class LstmLM(training.Trainable):
         with storage.saving_model(folder, "LSTM", {**self.settings, **words}) as files:
             # Copies, because on a GPU cuDNN packs the LSTM's weights into one buffer, which safetensors refuses.
             save_file({name: p.detach().cpu().clone() for name, p in self.named_parameters()}, files / _WEIGHTS_FILE)
-            cards.write(files, files.name)
+            cards.write_first(files, self.trainings)
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
@@ -135,4 +136,5 @@ class LstmLM(training.Trainable):
         model = cls(Vocabulary(settings.pop("words"), np.array(settings.pop("counts"))), **settings)
         weights = load_file(folder / _WEIGHTS_FILE)
         model.load_state_dict(weights | {"output.weight": weights["embedding.weight"]})  # one matrix, stored once
+        model.trainings = cards.history(folder)
         return model

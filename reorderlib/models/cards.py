@@ -131,3 +131,9 @@ def write(
     blocks = [f"---\n{yaml.safe_dump(metadata, sort_keys=False)}---", f"# {name}", f"{about} {summary}".strip()]
     blocks += [f"## {heading}\n\n{_markdown(content)}" for heading, content in parts.items()]
     storage.write_card(folder, "\n\n".join(blocks) + "\n")
+
+
+def write_first(folder: Path, trainings: list[str]) -> None:
+    """Give a model that is being saved its history and its card."""
+    storage.write_text(folder / storage.HISTORY_FILE, json.dumps({"history": trainings}, indent=1))
+    write(folder, folder.name)

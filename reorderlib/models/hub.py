@@ -103,7 +103,7 @@ def verify(folder: Path) -> None:
     if damaged := [file for file in used if not _is_intact(file, first_seen)]:
         names = " and ".join(file.name for file in damaged)
         stored = " and ".join(str(file.resolve()) for file in damaged)
-        raise ValueError(f"the cached {names} in {folder} is damaged; delete {stored} to have it downloaded again")
+        raise ValueError(f"there is damage to the cached {names} in {folder}; delete {stored} for a new download")
     if first_seen != known:
         checksums.remember(folder, first_seen)
 

@@ -80,7 +80,7 @@ class ReBart(TrainableOrderer):
         self.longest_trained: int | None = saved.pop("longest_trained", None)
         settings = _settings_for(backbone, settings, Settings(**saved))
         start = adapters.Start(backbone, settings.adapter_rank)
-        self.settings, self.history = replace(settings, adapter_rank=start.rank), start.history
+        self.settings, self.trainings = replace(settings, adapter_rank=start.rank), start.trainings
         backbone, config = start.backbone, pretrained.load_config(start.backbone)
         if config.model_type not in _DECODER_DEPTH:
             raise ValueError(f"Re-BART needs a BART or T5 backbone, but {start.name} is a {config.model_type} model")

@@ -76,7 +76,7 @@ class TextToText(TrainableOrderer):
         super().__init__()
         start = adapters.Start(backbone, adapter_rank)
         self.settings = {"max_tokens": max_tokens, "dropout": dropout, "adapter_rank": start.rank}
-        self.history = start.history
+        self.trainings = start.trainings
         self.tokenizer, self.max_tokens = pretrained.load_tokenizer(start.backbone), max_tokens
         self.backbone = pretrained.load_model(
             AutoModelForSeq2SeqLM, start.backbone, dropout=dropout, attention=devices.training_attention()

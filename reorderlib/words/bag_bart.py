@@ -73,7 +73,7 @@ class BagBart(training.Trainable):
         if (kind := pretrained.load_config(start.backbone).model_type) != "bart":
             raise ValueError(f"BagBart needs a BART backbone, but {start.name} is a {kind} model")
         self.settings = {"dropout": dropout, "adapter_rank": start.rank}
-        self.history = start.history
+        self.trainings = start.trainings
         self.tokenizer = pretrained.load_tokenizer(start.backbone)
         self.backbone = pretrained.load_model(
             AutoModelForSeq2SeqLM, start.backbone, dropout=dropout, attention=devices.training_attention()
