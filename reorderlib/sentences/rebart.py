@@ -11,6 +11,7 @@ For the paper's model, read `encode`, `follow` and `loss`; `decoding.py` has the
 
 import copy
 import math
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -57,6 +58,14 @@ def _sentence_means(states: torch.Tensor, slots: torch.Tensor, n_slots: int) -> 
         return member / n_tokens @ states.float()
 
 
+def _only_unplaced(scores: torch.Tensor, orders: torch.Tensor, present: torch.Tensor) -> torch.Tensor:
+    """The scores [documents, steps, slots], with minus infinity for each slot that its order has placed already."""
+    chosen_now = F.one_hot(orders, orders.shape[1])
+    chosen_earlier = chosen_now.cumsum(1) > chosen_now
+    unplaced = present[:, None, :] & ~chosen_earlier
+    return scores.masked_fill(~unplaced, -torch.inf)  # the softmax gives these nothing
+
+
 class Encoded(NamedTuple):
     """A batch after the encoder."""
 
@@ -66,6 +75,13 @@ class Encoded(NamedTuple):
     sentences: torch.Tensor  # [documents, slots, width]: each sentence's mean state
     fed: torch.Tensor  # the decoder's next input after it places a slot
     keys: torch.Tensor  # what the decoder's state is multiplied by to score a slot
+
+    def document(self, k: int) -> "Encoded":
+        """One document as a batch of its own, without padding."""
+        tokens, slots = int(self.mask[k].sum()), int(self.present[k].sum())
+        by_token = (part[k : k + 1, :tokens] for part in (self.states, self.mask))
+        by_slot = (part[k : k + 1, :slots] for part in (self.present, self.sentences, self.fed, self.keys))
+        return Encoded(*by_token, *by_slot)
 
 
 class ReBart(TrainableOrderer):
@@ -169,10 +185,7 @@ class ReBart(TrainableOrderer):
         # The state that makes a choice is the one after the choice before it, or after the prefix.
         choosing = states[:, len(self.prefix) - 1 : -1]
         scores = self._score_slots(encoded, choosing)  # [documents, steps, slots]
-        chosen_now = F.one_hot(gold, gold.shape[1])
-        chosen_earlier = chosen_now.cumsum(1) > chosen_now
-        unplaced = encoded.present[:, None, :] & ~chosen_earlier
-        scores = scores.masked_fill(~unplaced, -torch.inf)  # the softmax gives these nothing
+        scores = _only_unplaced(scores, gold, encoded.present)
         return F.cross_entropy(scores[real], gold[real], reduction="none")
 
     def _loss_over_vocabulary(self, states: torch.Tensor, inputs: list[Input], golds: list[list[int]]) -> torch.Tensor:
@@ -199,26 +212,49 @@ class ReBart(TrainableOrderer):
     def lengths(self, documents: list[list[str]]) -> list[int]:
         return [len(x.ids) for x in self.marking.all(documents)]
 
-    def _search(self, inputs: list[Input], beam_size: int) -> list[list[Prediction]]:
-        if not any(x.numerals for x in inputs):
-            return [[Prediction([], 0.0)] for _ in inputs]
-        encoded, name = self.encode(inputs), pretrained.cache_name(self.backbone.get_decoder())
-        # The first step is the same for all of a document's beams, and it is the one that reads the encoder's states.
-        output = self._decode(encoded, self._start(len(inputs)), use_cache=True)
-        first = self._score_slots(encoded, output.last_hidden_state[:, -1:])[:, 0]
-        # From here on, each of a document's beams has a row of its own.
-        first = first.repeat_interleave(beam_size, 0)
-        beams = Encoded(*(part.repeat_interleave(beam_size, 0) for part in encoded))
-        cache = output[name]
-        cache.batch_repeat_interleave(beam_size)
+    def _begin(self, encoded: Encoded, copies: int) -> tuple[Encoded, torch.Tensor, Any]:
+        """Take the decoder's first step, and give each document `copies` rows: of the input, its state and its cache.
+
+        That step is the same for all of a document's rows, and it is the one that reads the encoder's states.
+        """
+        output = self._decode(encoded, self._start(len(encoded.states)), use_cache=True)
+        cache = output[pretrained.cache_name(self.backbone.get_decoder())]
+        cache.batch_repeat_interleave(copies)
+        rows = Encoded(*(part.repeat_interleave(copies, 0) for part in encoded))
+        return rows, output.last_hidden_state[:, -1:].repeat_interleave(copies, 0), cache
+
+    def _go_on(self, rows: Encoded, slots: torch.Tensor, cache: Any) -> torch.Tensor:
+        """The decoder's states after each row has placed these further slots."""
+        fed = rows.fed.take_along_dim(slots[:, :, None], 1)
+        name = pretrained.cache_name(self.backbone.get_decoder())
+        return self._decode(rows, fed, use_cache=True, **{name: cache}).last_hidden_state
+
+    def choices(self, document: Encoded, orders: torch.Tensor) -> torch.Tensor:
+        """Along each of one document's orders, the log-probability of every slot: [orders, steps, slots]."""
+        rows, first, cache = self._begin(document, len(orders))
+        states = torch.cat([first, self._go_on(rows, orders[:, :-1], cache)], 1)
+        return _only_unplaced(self._score_slots(rows, states), orders, rows.present).log_softmax(2)
+
+    @torch.no_grad()
+    def log_probability(self, document: Document | Sequence[str], order: Sequence[int]) -> float:
+        """The log-probability that the model gives to one order of a document, among all its orders."""
+        [sentences] = sentence_lists([document])
+        if len(permutations.apply(order, sentences)) < 2:  # this also refuses what is no order of these sentences
+            return 0.0
+        orders = torch.tensor([list(order)], device=self.backbone.device)
+        choices = self.choices(self.encode(self.marking.all([sentences])), orders)
+        return choices.take_along_dim(orders[:, :, None], 2).sum().item()
+
+    def search(self, encoded: Encoded, beam_size: int) -> list[list[Prediction]]:
+        """Beam search: the best orders of each document in a batch."""
+        beam_size = min(beam_size, math.factorial(encoded.present.shape[1]))  # there are no more orders than that
+        beams, first, cache = self._begin(encoded, beam_size)
 
         def step(parents: torch.Tensor | None, slots: torch.Tensor | None) -> torch.Tensor:
             if slots is None:
-                return first
+                return self._score_slots(beams, first)[:, 0]
             cache.self_attention_cache.reorder_cache(parents)  # a document's beams share the rest
-            fed = beams.fed.take_along_dim(slots[:, None, None], 1)
-            states = self._decode(beams, fed, use_cache=True, **{name: cache}).last_hidden_state
-            return self._score_slots(beams, states[:, -1:])[:, 0]
+            return self._score_slots(beams, self._go_on(beams, slots[:, None], cache))[:, 0]
 
         return final_beams(step, encoded.present, beam_size)
 
@@ -245,7 +281,9 @@ class ReBart(TrainableOrderer):
         widest = max((_useful(beam_size, x) for x in inputs), default=1)
 
         def search(batch: list[Input]) -> list[list[Prediction]]:
-            return self._search(batch, max(_useful(beam_size, x) for x in batch))
+            if not any(x.numerals for x in batch):
+                return [[Prediction([], 0.0)] for _ in batch]
+            return self.search(self.encode(batch), beam_size)
 
         budget = TOKEN_BUDGET // math.ceil(widest / 8)  # wider beams, smaller batches
         return devices.map_batches(search, inputs, lambda x: len(x.ids), budget, "ordering")
