@@ -50,5 +50,6 @@ dependencies:
   - pip
   - pip:
       - import-linter==2.18  # not on conda-forge
+      - livekit-blingfire==1.2.0  # not on conda-forge
       - peft==0.22.0  # conda-forge's is too old
       - sentencex==1.0.32  # not on conda-forge

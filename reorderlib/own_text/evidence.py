@@ -72,7 +72,7 @@ def _of_batch(model: ReBart, inputs: list[Input], beam_size: int) -> list[Eviden
 
 
 def _with_votes(model: ReBart, sentences: list[str], first: Evidence, votes: int, beam_size: int) -> Evidence:
-    """Re-BART's answer depends on the shuffle that it is given, so each order gets its mean probability over several."""
+    """Re-BART's answer depends on the shuffle that it reads, so each order gets its mean probability over several."""
     n = len(sentences)
     shuffles = [list(range(n)), *(permutations.random_order(n, seeds.derive("vote", k)) for k in range(1, votes))]
     encoded = model.encode([model.marking(permutations.apply(shuffle, sentences)) for shuffle in shuffles])

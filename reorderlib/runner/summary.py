@@ -32,6 +32,8 @@ def sources(outcomes: Sequence[Outcome]) -> list[str]:
     redrawn = [outcome for outcome in outcomes if outcome.tally["stored"]]
     computed = [outcome for outcome in outcomes if outcome.tally["computed"]]
     lines = [f"Computed now, wholly or in part: {_numbers(computed) or 'nothing'}"]
+    if light := [outcome for outcome in outcomes if not outcome.tally]:
+        lines.append(f"Without a costly step, so run as they stand: {_numbers(light)}")
     if not redrawn:
         return lines
     lines.append(f"Redrawn from stored records, wholly or in part: {_numbers(redrawn)}")
