@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from reorderlib import metrics, stats
-from reorderlib.data import readers
+from reorderlib.data import json_files
 
 
 def _slots(value: Any) -> list[Any]:
@@ -42,7 +42,7 @@ def score(answer: list[Any], gold: list[int]) -> dict[str, Any]:
 
 def read(text: str, name: str) -> pd.DataFrame:
     """A record per document: `line, n_sentences, gold, valid`, the five metrics, and any `id` and `sentences`."""
-    values = list(readers.json_values(text, name))
+    values = list(json_files.json_values(text, name))
     if len(values) == 1 and isinstance(values[0][1], list):
         values = list(enumerate(values[0][1], 1))
     if not values:

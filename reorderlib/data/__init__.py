@@ -5,11 +5,12 @@ Every other corpus is downloaded: see docs/data.md.
 """
 
 from reorderlib.data.corpora import CORPORA, check, load, load_tagged, recall
+from reorderlib.data.layouts import split_sentences
 from reorderlib.data.pairs import lmvlm_labels, load_pairs
 from reorderlib.data.prose import wsj_layout
 from reorderlib.data.splits import cut, passages, split
 from reorderlib.data.syntax import tagged_documents
-from reorderlib.data.text import detokenize, split_sentences, tokenize
+from reorderlib.data.text import detokenize, tokenize
 from reorderlib.data.trees import Tagged
 from reorderlib.documents import Document, Pair, render
 

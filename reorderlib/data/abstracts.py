@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 
 from reorderlib.data.downloads import cache_folder, data_folders, fetch
 from reorderlib.data.splits import Splits, deal, without_duplicates
-from reorderlib.data.text import split_sentences
+from reorderlib.data.text import corpus_sentences
 from reorderlib.documents import Document
 from reorderlib.errors import Unavailable
 
@@ -91,7 +91,7 @@ def acl() -> Splits:
         for volume in ElementTree.parse(fetch(f"acl/{name}.xml")).iter("volume"):
             for paper in volume.iter("paper"):
                 text = "".join(piece for abstract in paper.iter("abstract") for piece in abstract.itertext())
-                if sentences := split_sentences(text):
+                if sentences := corpus_sentences(text):
                     documents.append(Document(f"{name}-{volume.get('id')}-{paper.get('id')}", sentences))
     return deal(documents)
 
@@ -137,7 +137,7 @@ def nsf(keep_giveaways: bool = False) -> Splits:
         for name, content in _members(file):
             found = re.search(r"^Abstract\s*:(.*)", content.decode("latin-1"), re.MULTILINE | re.DOTALL)
             lines = [line.strip() for line in found[1].splitlines() if line.strip()] if found else []
-            clean = split_sentences(_without_giveaways(lines))
+            clean = corpus_sentences(_without_giveaways(lines))
             if clean and clean[0].rstrip(".") != "Not Available":
                 documents.append((Document(Path(name).stem, clean), " ".join(lines)))
     if not documents:
@@ -145,7 +145,7 @@ def nsf(keep_giveaways: bool = False) -> Splits:
     parts = deal(document for document, _ in documents)
     if keep_giveaways:  # the same awards in the same splits
         raw = {document.id: text for document, text in documents}
-        return {name: [Document(d.id, split_sentences(raw[d.id])) for d in part] for name, part in parts.items()}
+        return {name: [Document(d.id, corpus_sentences(raw[d.id])) for d in part] for name, part in parts.items()}
     return parts
 
 
@@ -167,7 +167,7 @@ def arxiv_with_acl() -> Splits:
     for file in _own_download("arxiv", ("*.json", "*.jsonl", "*.gz"), what):
         with (gzip.open if file.suffix == ".gz" else open)(file, "rt", encoding="utf-8") as lines:
             papers = filter(_is_chosen, map(json.loads, filter(str.strip, lines)))
-            documents += [Document(str(paper["id"]), split_sentences(paper["abstract"])) for paper in papers]
+            documents += [Document(str(paper["id"]), corpus_sentences(paper["abstract"])) for paper in papers]
     return deal(documents)
 
 

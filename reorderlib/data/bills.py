@@ -2,7 +2,7 @@
 
 import re
 
-from reorderlib.data.text import split_sentences
+from reorderlib.data.text import corpus_sentences
 
 _VERB = re.compile(
     r"\b(shall|should|may|must|can|cannot|could|will|would|is|are|was|were|has|have|had|does|do|did"
@@ -25,8 +25,8 @@ def is_heading(piece: str) -> bool:
 
 def sentences(bill: str) -> list[str]:
     """A bill's sentences, of which some are the items of a list."""
-    pieces = split_sentences(bill.replace("<SECTION-HEADER>", "\n\n"))
+    pieces = corpus_sentences(bill.replace("<SECTION-HEADER>", "\n\n"))
     # The splitter keeps a quotation whole, and an amendment quotes entire sections, headings and all.
-    pieces = split_sentences("\n\n".join(_FULL_STOP.sub("\\1\n\n", piece) for piece in pieces))
+    pieces = corpus_sentences("\n\n".join(_FULL_STOP.sub("\\1\n\n", piece) for piece in pieces))
     unquoted = (piece.removeprefix('" ') for piece in pieces)  # it closes the quotation before
     return [piece for piece in unquoted if not is_heading(piece)]

@@ -1,25 +1,29 @@
-"""From a user's bytes to text."""
+"""From a user's bytes to lines of text."""
 
+import codecs
 import gzip
 import io
 import logging
 import math
 import re
-import unicodedata
 import zlib
-from typing import BinaryIO
+from collections.abc import Iterable, Iterator
+from typing import Any, BinaryIO
 
 import charset_normalizer
 
 log = logging.getLogger(__name__)
 MAX_BYTES = 2**30  # per file, after unpacking
-#: How files begin that no encoding makes text, and what to do about them.
-_NOT_TEXT = {
-    rb"PK\x03\x04|%PDF|\xd0\xcf\x11\xe0": "an archive, a PDF or an Office file; save it as plain text, CSV or JSON",
-    rb"\xfd7zXZ|BZh\d1AY|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "compressed, and not with gzip; unpack it first",
-    rb"PAR1\x15|ARROW1\0": 'a Parquet or Arrow table; have pandas write it with to_json(orient="records")',
-}
-_PLAIN = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "\ufeff": None, "\u200b": None})
+GZIP = b"\x1f\x8b"
+_HEAD = 2**22  # bytes from which the encoding is told
+_ENCODINGS = [
+    "utf_8",
+    "utf_16",
+    "utf_32",
+    "cp1252",
+]  # nearly any bytes are valid cp1252, so it comes last, and must read like language
+_LINE = re.compile(r"[^\r\n]*(?:\r\r\n|\r\n?|\n)|[^\r\n]+")
+_UNREADABLE = re.compile("[\0\udc80-\udcff]")
 
 
 def too_large(name: str) -> ValueError:
@@ -27,57 +31,74 @@ def too_large(name: str) -> ValueError:
     return ValueError(f"{name} holds more than the limit of {MAX_BYTES:,} bytes; split it into a folder of files")
 
 
-def _read_limited(stream: BinaryIO | gzip.GzipFile, name: str) -> bytes:
-    content = bytearray()
-    while chunk := stream.read(2**20):
-        content += chunk
-        if len(content) > MAX_BYTES:
-            raise too_large(name)
-    return bytes(content)
-
-
-def _encoding(content: bytes, name: str) -> str:
-    unmarked = ["utf_16_le", "utf_16_be"] if b"\0" in content else ["cp1252"]
-    allowed = ["utf_8", "utf_16", "utf_32", *unmarked]
-    matches = charset_normalizer.from_bytes(content, cp_isolation=allowed, threshold=math.inf)
-    # Nearly any bytes are valid cp1252, so it comes last, and must look like language.
-    if unicode := [match.encoding for match in matches if match.encoding != "cp1252"]:
-        return unicode[0]
-    if any(match.chaos < 1 for match in matches):
+def _detect(head: bytes, name: str) -> str:
+    if len(head) == _HEAD:  # do not end within a character
+        head = head[: next((end for end in range(_HEAD, 0, -4) if head[end - 1] < 0x80), _HEAD)]
+    matches = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=math.inf)
+    valid = {same for m in matches for same in m.could_be_from_charset if same != "cp1252" or m.chaos < 1}
+    encoding = min(valid or {"utf_8"}, key=_ENCODINGS.index)
+    if encoding == "cp1252":
         log.warning(f"{name} is not UTF-8, and is read as cp1252 (Windows). If that is wrong, set `encoding`.")
-        return "cp1252"
-    return "utf-8"  # whose error names the line
+    return encoding
+
+
+def _keeping_the_mark(encoding: str, head: bytes) -> str:
+    """The codec that reads a byte order mark as a character, so that writing the text gives the same bytes."""
+    try:
+        "".encode(encoding)
+    except LookupError as error:
+        raise ValueError(f"there is no `encoding` called {encoding!r}") from error
+    codec = codecs.lookup(encoding).name.removesuffix("-sig")
+    if codec in ("utf-16", "utf-32"):
+        return f"{codec}-be" if head.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)) else f"{codec}-le"
+    return codec
+
+
+class Lines:
+    """The lines of an open file, gzipped or not, as they are read. Each keeps its line end. Reading closes the file."""
+
+    def __init__(self, stream: BinaryIO, name: str, encoding: str | None = None) -> None:
+        self.stream: Any = stream
+        self.name, self.encoding = name, encoding
+
+    def __iter__(self) -> Iterator[str]:
+        try:
+            yield from self._decoded(io.BufferedReader(self.stream, _HEAD))
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise ValueError(f"{self.name} is a damaged or incomplete gzip file ({error})") from error
+        except UnicodeDecodeError as error:
+            raise ValueError(f"{self.name} is not valid {self.encoding}; set `encoding`") from error
+
+    def _decoded(self, content: Any) -> Iterator[str]:
+        if content.peek().startswith(GZIP):
+            content = io.BufferedReader(gzip.GzipFile(fileobj=content), _HEAD)
+        self.encoding = _keeping_the_mark(self.encoding or _detect(content.peek(), self.name), content.peek())
+        text = io.TextIOWrapper(content, self.encoding, errors="surrogateescape", newline="\n")
+        size, number = 0, 0
+        while piece := text.readline(MAX_BYTES + 1):
+            size += len(piece)
+            if size > MAX_BYTES:
+                raise too_large(self.name)
+            for line in split_lines(piece):
+                number += 1
+                if _UNREADABLE.search(line):
+                    raise ValueError(
+                        f"{self.name}, line {number}: not {self.encoding} text. Set `encoding`, for example to cp1251 "
+                        "or utf-16-le. Save an Office file, a PDF, a Parquet table or an archive as text, CSV or JSON"
+                    )
+                yield line
+
+
+def split_lines(text: str) -> list[str]:
+    """A text's lines, each with its own line end."""
+    return _LINE.findall(text)
+
+
+def unix(lines: Iterable[str]) -> Iterator[str]:
+    """Lines with Unix line ends, and without the marks that open and close files. Joined files have several."""
+    return (re.sub(r"[\r\n]+", "\n", line.replace("\ufeff", "").removesuffix("\x1a")) for line in lines)
 
 
 def read_text(stream: BinaryIO, name: str, encoding: str | None = None) -> str:
-    """A file's text with Unix line ends, unpacked if it is gzipped."""
-    content = _read_limited(stream, name)
-    try:
-        if content.startswith(b"\x1f\x8b"):
-            content = _read_limited(gzip.GzipFile(fileobj=io.BytesIO(content)), name)
-        for signature, kind in _NOT_TEXT.items():
-            if re.match(signature, content):
-                raise ValueError(f"{name} is {kind}")
-        encoding = encoding or _encoding(content, name)
-        text = content.decode(encoding)
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise ValueError(f"{name} is a damaged or incomplete gzip file ({error})") from error
-    except LookupError as error:
-        raise ValueError(f"there is no encoding called {encoding!r}") from error
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"{name}, line {line}: not valid {encoding}; set `encoding`, for example to cp1251") from error
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise ValueError(
-            f"{name}, line {line}: a NUL character. Remove it or, if this is not {encoding}, set `encoding`"
-        )
-    text = text.replace("\ufeff", "").removesuffix("\x1a")  # files that were joined have several byte order marks
-    return re.sub(r"\r\r\n|\r\n?", "\n", text)
-
-
-def tidy(text: str) -> str:
-    """One spelling for what editors vary: white space, curly quotes and composed accents."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", text.translate(_PLAIN))
-    return " ".join(text.split())
+    """A file's whole text, with Unix line ends."""
+    return "".join(unix(Lines(stream, name, encoding)))

@@ -1,35 +1,38 @@
 """Tables as text: CSV, TSV and their kin."""
 
 import csv
-import io
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from reorderlib.data import fields, layouts
-from reorderlib.data.layouts import Options, key
-from reorderlib.data.text import ends_sentence
+from reorderlib.data import blocks, fields
+from reorderlib.data.fields import Found, key
+from reorderlib.data.layouts import Options
+from reorderlib.data.splitting import ends_sentence
 
 _HEADER_ROWS = 30  # how far down the header may be
+_QUOTING_ROWS = 5000  # from which it is told whether cells are quoted
 _BADLY_QUOTED = re.compile(r' *"(?!([^"]|"")*" *$)')
 
 
-def _is_unquoted(text: str) -> bool:
+def _is_unquoted(lines: list[str]) -> bool:
     """Whether the tabs alone make a full table, in which some cell opens a quotation that CSV would not write."""
-    rows = [line.split("\t") for line in text.split("\n") if line.strip()]
+    rows = [line.rstrip("\n").split("\t") for line in lines if line.strip("` \t\n")]
     return len(set(map(len, rows))) == 1 < len(rows[0]) and any(map(_BADLY_QUOTED.match, itertools.chain(*rows)))
 
 
-def _rows(text: str, delimiter: str, name: str, options: Options) -> Iterator[tuple[int, list[str]]]:
+def _rows(lines: Iterator[str], delimiter: str, name: str, options: Options) -> Iterator[tuple[int, list[str]]]:
     """The rows that are not empty, each with the number of its first line."""
-    csv.field_size_limit(max(csv.field_size_limit(), layouts.MAX_CHARACTERS))
+    csv.field_size_limit(max(csv.field_size_limit(), blocks.MAX_CHARACTERS))
     unsure = delimiter == "\t" and not options.quoting
-    quote = None if options.quoting == "none" or (unsure and _is_unquoted(text)) else '"'
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, quotechar=quote, strict=True, skipinitialspace=True)
+    head = list(itertools.islice(lines, _QUOTING_ROWS))
+    quote = None if options.quoting == "none" or (unsure and _is_unquoted(head)) else '"'
+    lines = itertools.chain(head, lines)
+    reader = csv.reader(lines, delimiter=delimiter, quotechar=quote, strict=True, skipinitialspace=True)
     line, widths = 1, set[int]()
     try:
         for row in reader:
-            if any(cell.strip() for cell in row):
+            if any(cell.strip() for cell in row) and row != ["```"]:  # a table may be pasted with its code fence
                 if unsure and "\t" in "".join(row) and widths != {len(row)}:
                     raise csv.Error("quotation marks enclose a tab (if they should, set `quoting` to 'csv')")
                 widths.add(len(row))
@@ -46,9 +49,8 @@ def _cells(line: str, delimiter: str) -> list[str]:
     return [cell.strip() for cell in next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True))]
 
 
-def _header(text: str, name: str, delimiters: str, options: Options) -> tuple[str, int]:
+def _header(lines: list[str], name: str, delimiters: str, options: Options) -> tuple[str, int]:
     """The delimiter and the header's line: the first row that names the text, split the widest way."""
-    lines = list(itertools.islice(io.StringIO(text), _HEADER_ROWS))
     for k, line in enumerate(lines):
         if named := [d for d in delimiters if fields.text_names(_cells(line, d), options)]:
             delimiter = max(named, key=lambda d: len(_cells(line, d)))
@@ -58,37 +60,56 @@ def _header(text: str, name: str, delimiters: str, options: Options) -> tuple[st
             if options.column or not is_data:
                 return delimiter, k + 1
             break
-    wanted = repr(options.column) if options.column else "'text' or 'sentence1'"
-    raise ValueError(
-        f"{name}, line 1: found no header with a column {wanted}. Set `column` to the text's column, "
-        "or to '*' if there is no header and every cell is a sentence"
-    )
+    # No column has a known name, so the header is the first row of several cells, if they read like names.
+    rows = [(k, max(delimiters, key=lambda d: len(_cells(line, d)))) for k, line in enumerate(lines) if line.strip()]
+    wide = [(k, d) for k, d in rows if sum(map(bool, _cells(lines[k], d))) > 1]
+    k, delimiter = (wide or rows or [(0, ",")])[0]
+    if not rows or any(ends_sentence(c) or c.isdigit() or len(c.split()) > 5 for c in _cells(lines[k], delimiter)):
+        raise ValueError(
+            f"{name}, line {k + 1}: found no header. Add one, or set `column` to '*' if every cell is a sentence"
+        )
+    return delimiter, k + 1
 
 
-def read(text: str, name: str, options: Options) -> Iterator[tuple[int, str | None, list[str]]]:
-    """Each row's line, id and sentences."""
-    text = text.rstrip("\n").removesuffix("\n```")  # it was pasted with its code fence
-    is_tsv = name.lower().removesuffix(".gz").endswith((".tsv", ".tab"))
-    if options.column == "*":
-        first = text.lstrip().partition("\n")[0]
-        found = "\t" if is_tsv else next((d for d in "\t;" if len(_cells(first, d)) > 1), ",")
-        for line, row in _rows(text, options.delimiter or found, name, options):
-            yield line, None, fields.sentences(row, options, f"{name}, line {line}")
-        return
-    delimiter, start = _header(text, name, options.delimiter or ("\t,;|" if is_tsv else ",\t;|"), options)
-    rows = _rows("\n" * (start - 1) + text.split("\n", start - 1)[-1], delimiter, name, options)
-    header = [cell.strip() for cell in next(rows, (0, []))[1]]
-    if len(names := fields.text_names(header, options)) > len(set(map(key, names))):
-        raise ValueError(f"{name}, line {start}: two columns have the same name among {names}; rename one")
-    fields.check_numbering([] if options.column else header, f"{name}, line {start}")
+def _under(
+    header: list[str], rows: Iterable[tuple[int, list[str]]], delimiter: str, name: str
+) -> Iterator[tuple[int, list[str]]]:
+    """The rows with a cell for each column, in the header's order."""
+    places = list(range(len(header)))
     for line, row in rows:
         if any(cell.strip() for cell in row[len(header) :]):
             raise ValueError(
                 f"{name}, line {line}: {len(row)} cells under a header of {len(header)}. "
                 f"Put text that contains {delimiter!r} in quotes, or set `delimiter`"
             )
-        if sorted(cells := [cell.strip() for cell in row]) == sorted(header):  # files that were joined repeat it
-            header = cells
-            continue
-        named = dict(itertools.zip_longest(header, row[: len(header)], fillvalue=""))
-        yield line, *fields.document(named, options, f"{name}, line {line}")
+        if sorted(cells := [cell.strip() for cell in row]) != sorted(header):
+            yield line, [row[place] if place < len(row) else "" for place in places]
+        elif len(set(header)) == len(header):  # files that were joined repeat the header, perhaps in another order
+            places = [cells.index(column) for column in header]
+
+
+def read(lines: Iterator[str], name: str, options: Options) -> Iterator[Found]:
+    """Each row's document, as the lines are read."""
+    head = list(itertools.islice(lines, _HEADER_ROWS))
+    is_tsv = name.lower().removesuffix(".gz").endswith((".tsv", ".tab"))
+    if options.column == "*":
+        first = "".join(head).lstrip().partition("\n")[0]
+        delimiter = "\t" if is_tsv else next((d for d in "\t;" if len(_cells(first, d)) > 1), ",")
+        delimiter = options.delimiter or delimiter
+        for line, row in _rows(itertools.chain(head, lines), delimiter, name, options):
+            yield Found(line, None, fields.sentences(row, options, f"{name}, line {line}"), (), [row], delimiter)
+        return
+    delimiter, start = _header(head, name, options.delimiter or ("\t,;|" if is_tsv else ",\t;|"), options)
+    rows = _rows(itertools.chain(["\n"] * (start - 1), head[start - 1 :], lines), delimiter, name, options)
+    header, where = [cell.strip() for cell in next(rows, (0, []))[1]], f"{name}, line {start}"
+    if len(names := fields.text_names(header, options)) > len(set(map(key, names))):
+        raise ValueError(f"{where}: two columns have the same name among {names}; rename one")
+    fields.check_numbering([] if options.column else header, where)
+    rows = _under(header, rows, delimiter, name)
+    sample = list(itertools.islice(rows, fields.SAMPLE))
+    named = [dict(zip(header, map(str.strip, row), strict=True)) for _, row in sample]
+    names = fields.choose(named or [dict.fromkeys(header)], options, where)
+    is_part = fields.group_name(header, names, options) is not None
+    for line, row in itertools.chain(sample, rows):
+        own_id, sentences = fields.document(dict(zip(header, row, strict=True)), names, options, f"{name}, line {line}")
+        yield Found(line, own_id, sentences, header, [row], delimiter, is_part)

@@ -1,27 +1,112 @@
-"""The paragraphs of a Markdown file."""
+"""The paragraphs and lists of a Markdown file, and its inline markup."""
 
-import logging
 import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
-log = logging.getLogger(__name__)
+from reorderlib.data import splitting
+from reorderlib.data.blocks import Line
+
 _PARSER = MarkdownIt().enable("table").disable("code")  # an indented paragraph is still a paragraph
-_FRONT_MATTER = re.compile(r"\A(---|\+\+\+)\n[\w-]+ ?[:=].*?\n\1$", re.DOTALL | re.MULTILINE)
+_MARKUP = re.compile(
+    r"<!--.*?-->|!\[[^\]]*\]\([^)]*\)|\]\([^)]*\)|\]\[[^\]]*\]|</?\w[^<>]*>|~~|\[(?![\^\d])", re.DOTALL
+)
+_NOT_TEXT = ("heading_open", "fence", "table_open", "html_block")
+_REACH = 5000  # characters over which inline markup is followed
 
 
-def paragraphs(text: str, name: str) -> str:
-    """The paragraphs and list items without their markup, each on the lines where it stood."""
-    text = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), text)
-    lines, left_out = [""] * (text.count("\n") + 1), 0
-    tokens = _PARSER.parse(text)
-    for k, token in enumerate(tokens):
-        left_out += token.type in ("heading_open", "fence", "table_open", "html_block")
-        if token.type == "paragraph_open" and token.map:
-            parts = [p for p in tokens[k + 1].children or () if p.type != "image" and p.content[:4] != "<!--"]
-            shown = "".join("\n" if part.type.endswith("break") else part.content.replace("\n", " ") for part in parts)
-            for number, line in enumerate(filter(str.strip, shown.split("\n")), token.map[0]):
-                lines[number] = line
-    if left_out:
-        log.warning(f"{name}: {left_out} headings, tables and blocks of code or HTML are left out.")
-    return "\n".join(lines)
+class Block(NamedTuple):
+    """A paragraph, a list with the lines and the text of each item, a heading, or something else."""
+
+    kind: str
+    lines: list[Line]
+    items: tuple[tuple[list[Line], str], ...] = ()
+
+
+def _without_front_matter(rows: list[str]) -> list[str]:
+    """Rows with an opening block of settings made blank. If that block is prose, only the rules around it go."""
+    fence = rows[0].strip() if rows else ""
+    end = next((k for k, row in enumerate(rows) if k and row.strip() == fence), 0)
+    if fence not in ("---", "+++") or not end:
+        return rows
+    inside = [row for row in rows[1:end] if row.strip() and not row.startswith("#")]
+    key = re.match(r"([\w-]+) ?[:=]", inside[0]) if inside else None
+    if key and (key[1][0].islower() or key[1] in ("Title", "Author") or not any(map(splitting.ends_sentence, inside))):
+        return [""] * (end + 1) + rows[end + 1 :]
+    return ["", *rows[1:end], "", *rows[end + 1 :]]
+
+
+def _shown(tokens: list[Token]) -> str:
+    parts = (part for token in tokens for part in [*(token.children or ()), Token("softbreak", "", 0)])
+    visible = (part for part in parts if part.type not in ("image", "html_inline") or _is_text(part))
+    text = "".join("\n" if part.type.endswith("break") else part.content for part in visible)
+    return splitting.one_line(re.sub(r"\[\^[^\]\s]+\]|^\[[ xX]\] ", "", text))
+
+
+def _is_text(part: Token) -> bool:
+    """Whether what parses as HTML is rather a writer's own, such as <S1> or <mask>."""
+    known = r"<!--|</?(a|b|i|u|em|strong|span|sup|sub|code|kbd|mark|small|img|br)\b"
+    return part.type == "html_inline" and not re.match(known, part.content)
+
+
+class Markdown:
+    """One file. It remembers the file's link definitions, without which a link is not known for one."""
+
+    def __init__(self, lines: list[Line]) -> None:
+        self.lines = lines
+        self.definitions: dict[str, Any] = {}
+        # A footnote is made a block of HTML, so that it stays where it is.
+        rows = [" " * line.indent + re.sub(r"^\[\^[^\]]+\]:.*", "<div>", line.text) for line in lines]
+        rows[:1] = [row.lstrip() for row in rows[:1]]
+        self.tokens = _PARSER.parse("\n".join(_without_front_matter(rows)), self.definitions)
+
+    def _lines(self, token: Token) -> list[Line]:
+        first, end = token.map or (0, 0)
+        inside = (line.after(len(line.text) - len(line.text.lstrip("> \t"))) for line in self.lines[first:end])
+        return [line for line in inside if line.text]
+
+    def _inside(self, k: int) -> list[Token]:
+        """The tokens between an opening token and its closing one."""
+        end = next(j for j in range(k + 1, len(self.tokens)) if self.tokens[j].level == self.tokens[k].level)
+        return self.tokens[k + 1 : end]
+
+    def blocks(self) -> Iterator[Block]:
+        k = 0
+        while k < len(self.tokens):
+            token = self.tokens[k]
+            if token.type in ("bullet_list_open", "ordered_list_open"):
+                inside = self._inside(k)
+                opens = [j for j, t in enumerate(inside, k + 1) if t.nesting == 1 and t.level == token.level + 1]
+                items = tuple((self._lines(self.tokens[j]), _shown(self._inside(j))) for j in opens)
+                yield Block("list", self._lines(token), items)
+                k += len(inside)
+            elif token.type == "paragraph_open" and _shown([self.tokens[k + 1]]):
+                lines = [
+                    line._replace(text=re.sub(r"(?<=[^\\\s])\s?\\$", "", line.text)) for line in self._lines(token)
+                ]
+                yield Block("paragraph", lines)
+            elif token.type in _NOT_TEXT:
+                yield Block("heading" if token.type == "heading_open" else "other", [])
+            k += 1
+
+    def text(self, source: str) -> str:
+        """A sentence without its markup."""
+        return _shown(_PARSER.parseInline(source, self.definitions))
+
+    def _html(self, source: str) -> str:
+        return str(_PARSER.renderInline(source, self.definitions))
+
+    def cuts(self, source: str, language: str) -> list[int]:
+        """Where a paragraph's sentences start, but for those within emphasis, a link or other inline markup."""
+        shown = re.sub(r"`+[^`]+`+", lambda code: "Code".ljust(len(code[0]), "e")[: len(code[0])], source)
+        starts = [0]
+        for cut in splitting.cuts(source, language, _MARKUP.sub(splitting.blank, shown)):
+            before, after = source[starts[-1] : cut], source[cut : cut + _REACH]
+            in_html = any(before.count(f"<{t}") > before.count(f"</{t}") for t in re.findall(r"</(\w+)>", after))
+            apart = self._html(before) + self._html(after)
+            if not in_html and apart.split() == self._html(before + after).split() and self.text(before):
+                starts.append(cut)
+        return starts[1:]

@@ -8,10 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
-from reorderlib.data import decoding, readers
+from reorderlib.data import decoding, json_files
 from reorderlib.data.corpora import existing_path
 from reorderlib.data.downloads import FILES, fetch
-from reorderlib.data.text import split_sentences
+from reorderlib.data.text import corpus_sentences
 from reorderlib.documents import Pair
 
 _PICKLES = {
@@ -46,7 +46,7 @@ def _pairs(path: Path, prefix: str = "") -> Iterator[Pair]:
         values = [read_pickle(path)]
     else:
         with path.open("rb") as stream:
-            values = [value for _, value in readers.json_values(decoding.read_text(stream, str(path)), str(path))]
+            values = [value for _, value in json_files.json_values(decoding.read_text(stream, str(path)), str(path))]
     for k, entry in enumerate(values[0] if len(values) == 1 and isinstance(values[0], list) else values):
         entry = entry if isinstance(entry, dict) else {}
         negatives = entry.get("negs", [entry.get("neg")])
@@ -71,7 +71,7 @@ def summeval_pairs() -> Iterator[tuple[Summary, Summary]]:
     """Every two summaries of one article that the experts rated differently for coherence, the better one first."""
     for article, entry in read_pickle(fetch("summeval/data.pkl")).items():
         summaries = [
-            Summary(article, system, summary["scores"]["coherence"], split_sentences(summary["sys_summ"]))
+            Summary(article, system, summary["scores"]["coherence"], corpus_sentences(summary["sys_summ"]))
             for system, summary in entry["sys_summs"].items()
         ]
         yield from ((a, b) for a, b in itertools.permutations(summaries, 2) if a.rating > b.rating)

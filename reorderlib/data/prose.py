@@ -10,7 +10,7 @@ from reorderlib.data import bills, syntax
 from reorderlib.data.abstracts import carve_dev, eos_lines
 from reorderlib.data.downloads import fetch, nltk_corpus
 from reorderlib.data.splits import Splits, deal, without_duplicates
-from reorderlib.data.text import detokenize, ends_sentence, split_sentences
+from reorderlib.data.text import corpus_sentences, detokenize, ends_sentence
 from reorderlib.documents import Document
 
 _AFTERTHOUGHT = re.compile(r"^\W*(tl\W{0,2}dr|edit|update)\b", re.IGNORECASE)
@@ -78,7 +78,7 @@ def sind_full() -> Splits:
 
 def movie_plots() -> Splits:
     plots = (re.sub(r"\[\d+\]", "", row["Plot"]) for row in _rows("movie-plots/wiki_movie_plots_deduped.csv"))
-    return deal(Document(f"plot-{k}", split_sentences(plot)) for k, plot in enumerate(plots) if plot.strip())
+    return deal(Document(f"plot-{k}", corpus_sentences(plot)) for k, plot in enumerate(plots) if plot.strip())
 
 
 def billsum() -> Splits:
@@ -90,7 +90,7 @@ def reddit_tifu() -> Splits:
     documents = []
     for row in _rows("reddit-tifu/tifu.csv"):
         text = re.sub(r"\[([^\]]*)\]\([^)]*\)", r"\1", html.unescape(html.unescape(row["selftext"])))
-        sentences = split_sentences(re.sub(r"[*~^`]+|_{2,}|^\s*[>#-]+", "", text, flags=re.MULTILINE))
+        sentences = corpus_sentences(re.sub(r"[*~^`]+|_{2,}|^\s*[>#-]+", "", text, flags=re.MULTILINE))
         story = [s for s in sentences if re.search(r"\w", s)]
         notes = [k for k, sentence in enumerate(story) if _AFTERTHOUGHT.search(sentence)]
         # A note at the very start is one sentence; any later one runs to the end of the post.

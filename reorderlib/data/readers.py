@@ -1,110 +1,42 @@
-"""Users' own files: plain text, Markdown, tables, JSON and JSON lines, or a folder of them."""
+"""Users' own files: plain text, Markdown, subtitles, tables, JSON and JSON lines, or a folder of them."""
 
 import dataclasses
-import json
+import itertools
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from reorderlib.data import decoding, delimited, fields, layouts, markdown
-from reorderlib.data.layouts import Options, key
-from reorderlib.data.text import ends_sentence
+from reorderlib.data import blocks, decoding, delimited, fields, json_files, layouts
+from reorderlib.data.fields import Found
+from reorderlib.data.layouts import Options
+from reorderlib.data.splitting import ends_sentence
 from reorderlib.documents import Document
 
 log = logging.getLogger(__name__)
 _SUFFIXES = {".txt": "text", ".text": "text", ".md": "markdown", ".markdown": "markdown"}
 _SUFFIXES |= {".csv": "csv", ".tsv": "csv", ".tab": "csv", ".json": "json", ".jsonl": "json", ".ndjson": "json"}
-_MARKUP = re.compile(r"\s*(\{\\rtf|<(!doctype|\?xml|html|head|body|div|p|h1)[ >])", re.IGNORECASE)
+_SUFFIXES |= {".srt": "subtitles", ".vtt": "subtitles"}
+_MARKUP = re.compile(r"\s*(%PDF-|\{\\rtf|<(!doctype|\?xml|html|head|body|div|p|h1)[ >])", re.IGNORECASE)
 _EOS = re.compile(r"""[.!?"']\s<eos>[^\S\n]+\S""")  # between two sentences of a line
-#: A document as it was found: its line, its own id if it has one, and its sentences.
-Found = tuple[int, str | None, list[str]]
+AHEAD = 1000  # lines or documents that are read before the first is given
 
 
-def _plain(text: str, name: str, options: Options) -> Iterator[Found]:
-    blocks = layouts.blocks(text)
-    if options.layout == "documents":
-        blocks = [(first + k, [line]) for first, lines in blocks for k, line in enumerate(lines)]
-    for line, lines in blocks:
-        layouts.check_size(sum(map(len, lines)), f"{name}, line {line}")
-    options = dataclasses.replace(options, layout=options.layout or layouts.detect(blocks, name, options.language))
-    for line, lines in blocks:
-        yield line, None, layouts.sentences_of("\n".join(lines), options, f"{name}, line {line}")
+@dataclasses.dataclass(frozen=True)
+class Entry:
+    """A document, with its place in the file and the row or JSON object that it came from."""
 
+    document: Document
+    line: int
+    columns: Sequence[str] = ()  # a table's header, or an object's keys
+    rows: Sequence[Sequence[Any]] = ()  # the values under them: one row, or several if each holds a sentence
+    delimiter: str | None = None  # of a table
 
-def _markdown(text: str, name: str, options: Options) -> Iterator[Found]:
-    return _plain(markdown.paragraphs(text, name), name, options)
-
-
-def _eos(text: str, name: str, options: Options) -> Iterator[Found]:
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            yield number, None, fields.sentences(line.split("<eos>"), options, f"{name}, line {number}")
-
-
-def json_values(text: str, name: str) -> Iterator[tuple[int, Any]]:
-    """Each JSON value in a text, with its line: one for a JSON file, many for JSON lines."""
-    decoder, visible, position, line = json.JSONDecoder(), re.compile(r"\S"), 0, 1
-    while found := visible.search(text, position):
-        line += text.count("\n", position, found.start())
-        try:
-            value, position = decoder.raw_decode(text, found.start())
-        except json.JSONDecodeError as error:
-            raise ValueError(f"{name}, line {error.lineno}: not valid JSON ({error.msg})") from error
-        except RecursionError as error:
-            raise ValueError(f"{name}, line {line}: the JSON is nested too deeply") from error
-        yield line, value
-        line += text.count("\n", found.start(), position)
-
-
-def _is_prose(value: Any, options: Options, where: str) -> list[bool]:
-    """For a list of strings, whether each holds several sentences."""
-    strings = isinstance(value, list) and all(isinstance(item, str) for item in value)
-    return [len(fields.sentences(item, options, where)) > 1 for item in value] if strings else []
-
-
-def _unwrapped(whole: dict[str, Any], options: Options, where: str) -> Any:
-    """The documents in a file's only object: those under `documents` or `data`, or else the object itself."""
-    by_key = {key(name): value for name, value in whole.items()}
-    texts = [key(name) for name in fields.text_names(whole, options)]
-    inner = by_key.get("documents", by_key.get("data"))
-    several = [all(_is_prose(by_key[k], options, where) or [False]) for k in texts if k != "sentences"]
-    columns = isinstance(by_key.get("id"), list) or any(several)
-    if (columns and options.layout != "lines") or ("columns" in by_key and "data" in by_key):
-        raise ValueError(
-            f"{where}: this looks like a table stored by columns. {fields.AS_RECORDS}; "
-            "or, if its strings are the sentences of one document, set `layout` to 'lines'"
-        )
-    first = inner[0] if isinstance(inner, list) and inner else None
-    if texts and isinstance(first, dict) and fields.text_names(first, options):
-        log.warning(f"{where}: the documents in the list are read, and the {texts[0]!r} beside it is not.")
-        return inner
-    return whole if texts or inner is None else inner
-
-
-def _json(text: str, name: str, options: Options) -> Iterator[Found]:
-    values = [(line, f"{name}, line {line}", value) for line, value in json_values(text, name)]
-    if len(values) == 1:
-        line, where, whole = values[0]
-        whole = _unwrapped(whole, options, where) if isinstance(whole, dict) else whole
-        several = _is_prose(whole, dataclasses.replace(options, layout=None), where)
-        if any(several) and not all(several) and not options.layout:
-            raise ValueError(
-                f"{where}: a list of strings can be one document's sentences (set `layout` to 'lines') "
-                "or several documents (set it to 'prose')"
-            )
-        is_one = several and (options.layout == "lines" if options.layout else not any(several))
-        if isinstance(whole, list) and not is_one:
-            values = [(line, f"{name}, item {k}", item) for k, item in enumerate(whole, 1)]
-        else:
-            values = [(line, where, whole)]
-    for line, where, value in values:
-        if isinstance(value, dict):
-            fields.check_numbering([] if options.column else value, where)
-            yield line, *fields.document(value, options, where)
-        else:
-            yield line, None, fields.sentences(value, options, where)
+    @property
+    def row(self) -> dict[str, Any]:
+        """The first row by column. It is empty if the file has no columns."""
+        return dict(zip(self.columns, self.rows[0], strict=True)) if self.columns else {}
 
 
 def _format(name: str) -> str | None:
@@ -119,15 +51,21 @@ def _has_header(text: str, options: Options) -> bool:
     return any(mark in rest for mark in marks) and not like_prose and bool(fields.text_names(cells, options))
 
 
-def _sniff(text: str, name: str, options: Options) -> str:
-    """The format that a file's name gives, unless its first line shows another. Standard input has only that line."""
+def sniff(text: str, name: str, options: Options) -> str:
+    """The format that a file's name gives, unless its opening `text` shows another. Standard input has no name."""
+    if options.format:
+        return options.format
     named, first = _format(name), text.lstrip().partition("\n")[0]
-    if named in ("json", "markdown"):
+    if named in ("json", "markdown", "subtitles"):
         return named
     if _MARKUP.match(text):
-        raise ValueError(f"{name} is HTML, XML or RTF; save it as plain text, or set `format` to read the markup too")
-    if named != "csv" and re.match(r'[\[{]\s*($|["\[{\]])', first) and (not named or text.rstrip()[-1] in "]}"):
+        raise ValueError(
+            f"{name} is HTML, XML, RTF or PDF; save it as plain text, or set `format` to read the markup too"
+        )
+    if named != "csv" and re.match(r'[\[{]\s*($|["\[{\]])', first) and (not named or first.rstrip()[-1] in "[]{},"):
         return "json"
+    if named != "csv" and blocks.TIMING.search(text[:2000]):
+        return "subtitles"
     one_column = named != "text" and first.strip().lower() in ("text", "sentences", "sentence1")
     if _has_header(text, options) or one_column:
         return "csv"
@@ -136,31 +74,52 @@ def _sniff(text: str, name: str, options: Options) -> str:
     return named or ("csv" if options.column else "text")
 
 
-def read_stream(stream: BinaryIO, name: str, options: Options = Options()) -> list[Document]:
-    """The documents in an open file. Those with no id of their own are numbered from 1."""
-    if not (text := decoding.read_text(stream, name, options.encoding)).strip():
-        return []
-    readers = {"text": _plain, "markdown": _markdown, "eos": _eos, "csv": delimited.read, "json": _json}
-    found = list(readers[options.format or _sniff(text, name, options)](text, name, options))
-    documents, taken = dict[str, Document](), {own_id for _, own_id, _ in found}
-    for k, (line, own_id, sentences) in enumerate(found, 1):
-        if (label := own_id or (f"row {k}" if str(k) in taken else str(k))) in documents:
+def _found(lines: Iterator[str], name: str, options: Options) -> Iterator[Found]:
+    head = list(itertools.islice(lines, AHEAD))
+    lines = itertools.chain(head, lines)
+    if len(head) < AHEAD and not "".join(head).strip():
+        return
+    kind = sniff("".join(head), name, options)
+    if kind in ("csv", "json"):
+        yield from fields.gathered((delimited.read if kind == "csv" else json_files.read)(lines, name, options))
+    elif kind == "eos":
+        for number, line in enumerate(lines, 1):
+            if line.strip():
+                yield Found(number, None, fields.sentences(line.split("<eos>"), options, f"{name}, line {number}"))
+    else:
+        reader = layouts.Reader(name, options)
+        for passage in {"text": reader.text, "markdown": reader.marked_up, "subtitles": reader.subtitles}[kind](lines):
+            yield Found(passage.units[0].line, None, [unit.text for unit in passage.units])
+
+
+def stream_entries(stream: BinaryIO, name: str, options: Options = Options()) -> Iterator[Entry]:
+    """The documents in an open file, as it is read. Those with no id of their own are numbered from 1."""
+    found = _found(decoding.unix(decoding.Lines(stream, name, options.encoding)), name, options)
+    head = list(itertools.islice(found, AHEAD))
+    taken, labels = {document.id for document in head if document.id}, set[str]()
+    n_empty, first_empty = 0, 0
+    for k, (line, own_id, sentences, columns, rows, delimiter, _) in enumerate(itertools.chain(head, found), 1):
+        may_be_taken = str(k) in taken or (taken and k > AHEAD)
+        if (label := own_id or (f"row {k}" if may_be_taken else str(k))) in labels:
             raise ValueError(
                 f"{name}, line {line}: the id {label!r} occurs twice. Set `id_column` to another, or to ''"
             )
-        documents[label] = Document(label, sentences)
-    if empty := [line for line, _, sentences in found if not sentences]:
-        log.warning(f"{name}: {len(empty)} of {len(documents)} documents have no text, the first on line {empty[0]}.")
-    return list(documents.values())
+        labels.add(label)
+        if not sentences:
+            n_empty, first_empty = n_empty + 1, first_empty or line
+        yield Entry(Document(label, sentences), line, columns, rows, delimiter)
+    if n_empty:
+        log.warning(f"{name}: {n_empty} of {len(labels)} documents have no text, the first on line {first_empty}.")
 
 
-def read(path: Path, options: Options = Options()) -> list[Document]:
-    """The documents in a file, or in every file of a known kind below a folder."""
+def entries(path: Path, options: Options = Options()) -> Iterator[Entry]:
+    """The documents in a file, or in every file of a known kind below a folder, as they are read."""
     if not path.is_dir():
         if path.stat().st_size > decoding.MAX_BYTES:
             raise decoding.too_large(str(path))
         with path.open("rb") as stream:
-            return read_stream(stream, str(path), options)
+            yield from stream_entries(stream, str(path), options)
+        return
     inside = (file.relative_to(path) for file in sorted(path.rglob("*")) if file.is_file())
     files = [file for file in inside if not any(part.startswith(".") for part in file.parts)]
     if others := [file for file in files if not (options.format or _format(file.name))]:
@@ -169,5 +128,17 @@ def read(path: Path, options: Options = Options()) -> list[Document]:
         )
     if len(others) == len(files):
         raise ValueError(f"{path} holds no {', '.join(_SUFFIXES)} file")
-    known = sorted(set(files) - set(others))
-    return [Document(f"{f.as_posix()}:{d.id}", d.sentences) for f in known for d in read(path / f, options)]
+    for file in sorted(set(files) - set(others)):
+        for entry in entries(path / file, options):
+            document = Document(f"{file.as_posix()}:{entry.document.id}", entry.document.sentences)
+            yield dataclasses.replace(entry, document=document)
+
+
+def read_stream(stream: BinaryIO, name: str, options: Options = Options()) -> list[Document]:
+    """All the documents in an open file."""
+    return [entry.document for entry in stream_entries(stream, name, options)]
+
+
+def read(path: Path, options: Options = Options()) -> list[Document]:
+    """All the documents in a file or a folder."""
+    return [entry.document for entry in entries(path, options)]

@@ -13,10 +13,10 @@ _JOINS_RIGHT = re.compile(r"[(\[{#]|``?|[A-Z]*\$")
 _SENTENCE_END = re.compile(r"[.!?…。！？؟।][\"'”’»)\]」]*$")
 
 
-def split_sentences(text: str, language: str = "en") -> list[str]:
-    """The sentences of ordinary prose. A blank line ends a sentence; a single line break does not."""
+def corpus_sentences(text: str) -> list[str]:
+    """The sentences of a named corpus's prose. Stored results depend on them, so users' text has another splitter."""
     paragraphs = (" ".join(paragraph.split()) for paragraph in re.split(r"\n\s*\n", text))
-    pieces = (piece.strip() for paragraph in paragraphs for piece in sentencex.segment(language, paragraph))
+    pieces = (piece.strip() for paragraph in paragraphs for piece in sentencex.segment("en", paragraph))
     return [piece for piece in pieces if piece]
 
 

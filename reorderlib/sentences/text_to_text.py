@@ -13,7 +13,7 @@ from torch.nn import functional as F
 from transformers import AutoModelForSeq2SeqLM, GenerationConfig
 
 from reorderlib import adapters, checks, devices, pretrained, storage
-from reorderlib.data.text import split_sentences
+from reorderlib.data.text import corpus_sentences
 from reorderlib.documents import Documents, render, sentence_lists
 from reorderlib.sentences.trainable import TrainableOrderer, shuffled
 from reorderlib.training import Batch
@@ -29,7 +29,7 @@ def _words(text: str) -> Counter[str]:
 def _overlaps(sentences: Sequence[str], text: str) -> np.ndarray:
     """[written sentences, input sentences]: the Dice coefficient of their words."""
     checks.is_list(sentences, "the sentences")
-    given, written = list(map(_words, sentences)), list(map(_words, split_sentences(text)))
+    given, written = list(map(_words, sentences)), list(map(_words, corpus_sentences(text)))
     rows = [[2 * (w & g).total() / max(w.total() + g.total(), 1) for g in given] for w in written]
     return np.array(rows).reshape(len(written), len(given))
 

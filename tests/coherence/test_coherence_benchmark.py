@@ -145,7 +145,7 @@ def test_agreement_and_correlations_match_other_calculations(corpora):
     chosen = set(map(test_sets.source, test_sets.load("summeval", limit=12)["summeval"].values()))
     assert chosen.isdisjoint(list(articles)[:10])
     rows = [
-        (key, system, len(" ".join(data.split_sentences(s["sys_summ"])).split()), s["scores"]["coherence"])
+        (key, system, len(" ".join(s["sys_summ"].split()).split()), s["scores"]["coherence"])
         for key in chosen
         for system, s in articles[key]["sys_summs"].items()
     ]

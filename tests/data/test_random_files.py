@@ -46,13 +46,19 @@ def ink(texts):
 
 
 @many
-@given(joined(WORDS), st.sampled_from([None, *layouts.LAYOUTS]))
+@given(joined(WORDS), st.sampled_from(layouts.LAYOUTS))
 def test_no_layout_loses_a_character(text, layout):
     documents = read(text, ".txt", layout=layout)
     if documents is None:
-        assert layout is None or re.match(r"\s*[\[{]", text)
+        assert re.match(r"\s*[\[{]", text)
     else:
         assert ink(sentence for document in documents for sentence in document.sentences) == ink([text])
+
+
+@many
+@given(joined(WORDS))
+def test_a_cell_loses_no_character(text):
+    assert ink(layouts.sentences_of(text, layouts.Options(), "input")) == ink([text])
 
 
 @many

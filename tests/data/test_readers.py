@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from reorderlib import data
-from reorderlib.data import decoding, layouts
+from reorderlib.data import blocks, decoding
 
 DOCUMENTS = [
     ['Zoë said, "Come in; it\'s late."', "Dr. Lee paid $3.50 for the café's last bun.", "Then they left."],
@@ -32,7 +32,6 @@ FILES = {
     "lines.txt": "\n\n".join("\n".join(d) for d in DOCUMENTS),
     "paragraphs.txt": "\n \n\n".join(" ".join(d) for d in DOCUMENTS),
     "wrapped.txt": "\n\n".join(textwrap.fill(" ".join(d), 38) for d in DOCUMENTS),
-    "curly.txt": "\n\n".join("\n".join(d) for d in DOCUMENTS).replace("'", "’").replace('"C', "“C").replace('"', "”"),
     "text.csv": table([["id", "Text"], *([k, " ".join(d)] for k, d in enumerate(DOCUMENTS))]),
     "wide.csv": table(WIDE),
     "semicolons.csv": table([["My stories", "", ""], [], WIDE[0], WIDE[1], ["", "", "", ""], WIDE[2]], ";"),
@@ -55,7 +54,6 @@ SAVED_AS = {
     "utf-8": lambda text: text.encode(),
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.encode("utf-16"),
-    "utf-16 without a mark": lambda text: text.encode("utf-16-be"),
     "utf-32": lambda text: text.encode("utf-32"),
     "windows": lambda text: text.replace("\n", "\r\n").encode("cp1252"),
     "gzip": lambda text: gzip.compress(text.encode()),
@@ -91,9 +89,9 @@ def test_odd_cells_and_other_scripts_stay_text(load):
     assert load("a.json", '[[], ["One."]]') == [[], ["One."]]
 
 
-def test_quotation_marks_are_paired_before_they_are_straightened(load):
+def test_quotation_marks_are_paired_by_their_shapes(load):
     found = load("a.txt", "Er rief: „Es brennt.“ Alle liefen. Dann kam Regen. „Endlich“, sagte sie.", language="de")
-    assert found == [['Er rief: „Es brennt."', "Alle liefen.", "Dann kam Regen.", '„Endlich", sagte sie.']]
+    assert found == [["Er rief: „Es brennt.“", "Alle liefen.", "Dann kam Regen.", "„Endlich“, sagte sie."]]
 
 
 def test_lower_case_prose_is_split(load):
@@ -111,20 +109,6 @@ def test_a_folder(tmp_path, caplog):
 @pytest.mark.parametrize(
     ("name", "content", "message", "option", "expected"),
     [
-        (
-            "a.txt",
-            "It rained.\nwe left\nThe end.",
-            "line 2.*`layout`",
-            {"layout": "lines"},
-            ["It rained.", "we left", "The end."],
-        ),
-        (
-            "a.txt",
-            "It hailed. We hid.\n\nOne.\nTwo.",
-            "line 3.*`layout`",
-            {"layout": "prose"},
-            ["It hailed.", "We hid."],
-        ),
         ("a.csv", "who,kind,said\nAl,plot,Go on", "line 1.*`column`", {"column": "said"}, ["Go on"]),
         ("a.csv", ",kind,said\n0,plot,Go.", "line 1.*`column`", {"column": "said"}, ["Go."]),
         ("a.csv", 'text\n"Go" he said.', "line 2.*`quoting`", {"quoting": "none"}, ['"Go" he said.']),
@@ -137,12 +121,12 @@ def test_a_folder(tmp_path, caplog):
         ),
         (
             "a.json",
-            '{"text": ["Go. Now.", "No. Stay. Sit."]}',
+            '{"text": ["Go. Now.", "Stay. Sit."]}',
             "line 1.*`layout`",
             {"layout": "lines"},
-            ["Go. Now.", "No. Stay. Sit."],
+            ["Go. Now.", "Stay. Sit."],
         ),
-        ("a.csv", "text,body\nA.,B.", "line 2.*`column`", {"column": "BODY"}, ["B."]),
+        ("a.csv", "text,body\nA.,B.", "line 1.*`column`", {"column": "BODY"}, ["B."]),
         ("a.tsv", "It rained.\tWe left.", "line 1.*`column`", {"column": "*"}, ["It rained.", "We left."]),
         ("a.csv", "text\nWet, we left.", "line 2.*`delimiter`", {"delimiter": "\t"}, ["Wet, we left."]),
         ("a.csv", "id,text\n1,A.\n1,B.", "line 3.*`id_column`", {"id_column": ""}, ["A."]),
@@ -176,9 +160,9 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(load, name, content,
         ("a.jsonl", '{"shuf_sents": ["A.", "B."], "orig_sents": ["0", "0"]}', "each slot of shuf_sents once"),
         ("a.csv", 'text\nFine.\n"Never closed.\nMore.', "line 3"),
         ("a.txt.gz", gzip.compress(b"Some text.")[:-6], "incomplete gzip"),
-        ("a.txt", b"It rained.\nWe left.\0\n\n", "line 2: a NUL character"),
-        ("a.csv", b"PK\x03\x04 a spreadsheet", "Office file"),
-        ("a.txt.xz", lzma.compress(b"Some text."), "compressed"),
+        ("a.txt", b"It rained.\nWe left.\0\n\n", "line 2: not utf-8 text"),
+        ("a.csv", b"PK\x03\x04\x14\0 a spreadsheet", "Office file"),
+        ("a.txt.xz", lzma.compress(b"Some text."), "archive"),
         ("a.parquet", FRAME.to_parquet(), "Parquet"),
         ("a.csv", FRAME.assign(text=[["A.", "B."], ["C."]]).to_csv(), "line 2: the text is a printed list"),
         ("a.csv", "text\n['A.' 'B.']", "line 2: the text is a printed list"),
@@ -206,8 +190,11 @@ def test_every_kind_of_line_end_keeps_documents_apart(load, end):
 
 
 @pytest.mark.parametrize("sentence", ["Он пришёл домой.", "他回家了。", "He came home."])
-def test_utf_16_without_a_mark(load, sentence):
-    assert load("a.txt", f"{sentence}\n".encode("utf-16-le")) == [[sentence]]
+def test_utf_16_without_a_mark_needs_its_encoding(load, sentence):
+    content = f"{sentence}\n".encode("utf-16-le")
+    with pytest.raises(ValueError, match=r"`encoding`.*utf-16-le"):
+        load("a.txt", content)
+    assert load("a.txt", content, encoding="utf-16-le") == [[sentence]]
 
 
 def test_a_row_without_text_is_kept_and_announced(load, caplog):
@@ -216,9 +203,9 @@ def test_a_row_without_text_is_kept_and_announced(load, caplog):
 
 
 def test_the_limits(load, monkeypatch):
-    monkeypatch.setattr(layouts, "MAX_CHARACTERS", 50)
+    monkeypatch.setattr(blocks, "MAX_CHARACTERS", 50)
     with pytest.raises(ValueError, match="line 3: a document of 59 characters"):
-        load("a.txt", "Short.\n\n" + "word " * 12)
+        load("a.txt", "Short. Brief.\n\n" + "word " * 12)
     monkeypatch.setattr(decoding, "MAX_BYTES", 1000)
     with pytest.raises(ValueError, match="limit of 1,000 bytes"):
         load("a.txt.gz", gzip.compress(b"a" * 5000))
@@ -269,7 +256,7 @@ def test_quotation_marks_in_a_table_of_tabs(load):
 def test_markdown_gives_its_paragraphs_and_counts_the_rest(load, caplog):
     text = "Title\n===\n\nWe *ran* to [the `dock`](a.html).![](b.png)\n\n```\nx = 1\n```\n\n- Row.\n- Rest.\n\n> Go."
     assert load("a.md", text) == [["We ran to the dock."], ["Row.", "Rest."], ["Go."]]
-    assert "2 headings, tables and blocks" in caplog.text
+    assert "2 headings, titles" in caplog.text
 
 
 def test_joined_files_missing_ids_and_null_texts(tmp_path):
