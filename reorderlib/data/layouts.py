@@ -240,9 +240,10 @@ class Reader:
         groups = groups[n_titles:]
         split = [self._sentences(group) for group in groups]
         units = [unit for sentences in split for unit in sentences]
-        if len(groups) > 1 and all(len(group) == 1 for group in groups) and len(units) > len(groups):
+        has_own_breaks = len(groups) > 1 and all(len(group) == 1 for group in groups)
+        if has_own_breaks and len(units) > len(groups) and not self.whole and not self.markdown:
             # A few lines that the splitter would cut do not outweigh the writer's own line breaks.
-            if len(units) <= 1.5 * len(groups) and max(map(len, split)) == 2 and not self.whole:
+            if len(units) <= 1.5 * len(groups) and max(map(len, split)) == 2:
                 units = [unit for group in groups for unit in self._item(group)]
                 self._note("each line is read as one sentence. To split them, set `layout` to 'prose'", lines)
             else:
@@ -269,7 +270,7 @@ class Reader:
         return _units(lines, splitting.spans(text, self._cuts(text)), self.markdown)
 
     def _note(self, notice: str, lines: list[Line]) -> None:
-        if notice not in self.notices and not self.whole:
+        if notice not in self.notices:
             self.notices.add(notice)
             log.warning(f"{self.name}, line {lines[0].number}: {notice}.")
 

@@ -153,6 +153,7 @@ def test_a_file_comes_back_and_no_order_loses_a_character(text, kind, layout, un
     draft = drafts.read(save(text), "a", layouts.Options(kind, layout=layout), unit)
     unchanged = [list(range(len(passage.units))) for passage in draft.passages]
     assert draft.to_bytes(unchanged) == save(text)
+    assert draft.source.encode(draft.encoding) in (save(text), text.encode())  # the second if it was gzipped
     edges = [edge for p in draft.passages for u in p.units for edge in (u.start - len(u.marker), u.start, u.end)]
     assert edges == sorted(edges)
     shuffled = draft.to_text([random.sample(order, len(order)) for order in unchanged])
