@@ -50,8 +50,9 @@ def numbered(lines: Iterable[str]) -> Iterator[Line]:
     start = 0
     for number, line in enumerate(lines, 1):
         text = line.lstrip(_EDGE).lstrip()
-        indent = len(line) - len(text)
-        yield Line(number, start + indent, text.rstrip(_EDGE).rstrip(), indent)
+        margin = line[: len(line) - len(text)]
+        indent = len(margin.replace("\ufeff", "").expandtabs(4))
+        yield Line(number, start + len(margin), text.rstrip(_EDGE).rstrip(), indent)
         start += len(line)
 
 
@@ -101,9 +102,10 @@ def unwrapped(lines: list[Line], language: str) -> list[list[Line]]:
         """Wrapping breaks a line only where the next word would not fit."""
         return len(line.text) + 1 + len(following.text.split()[0]) > 0.75 * width
 
+    has_capitals = not all(line.text.islower() for line in lines)  # without any, a small letter shows nothing
     full = [line for line, following in open_ended if is_full(line, following)]
     is_wrapped = (
-        any(_runs_on(*pair) for pair in open_ended)
+        (has_capitals and any(_runs_on(*pair) for pair in open_ended))
         or any(cuts(line.text, language) or line.text.endswith("-") for line in full)
         or (width >= _WRAPPED_WIDTH and 3 * len(full) >= len(pairs))
     )

@@ -207,8 +207,10 @@ class Reader:
         return not (self.options.layout or self.whole or self._numbers(_joined(lines)))
 
     def _list(self, units: list[Unit]) -> Iterator[Passage]:
-        if units:
-            yield Passage(units, True, self.section)
+        """The lists that these items form: a new one starts wherever the numbers start again."""
+        starts = [k for k in range(1, len(units)) if units[k].marker == units[0].marker != units[k - 1].marker]
+        for start, end in itertools.pairwise([0, *starts, len(units)] if units else []):
+            yield Passage(units[start:end], True, self.section)
 
     def _item(self, lines: list[Line]) -> list[Unit]:
         text = _joined(lines)
@@ -238,12 +240,11 @@ class Reader:
         self.section += n_titles
         self.left_out += n_titles
         groups = groups[n_titles:]
-        split = [self._sentences(group) for group in groups]
-        units = [unit for sentences in split for unit in sentences]
+        units = [unit for group in groups for unit in self._sentences(group)]
         has_own_breaks = len(groups) > 1 and all(len(group) == 1 for group in groups)
         if has_own_breaks and len(units) > len(groups) and not self.whole and not self.markdown:
             # A few lines that the splitter would cut do not outweigh the writer's own line breaks.
-            if len(units) <= 1.5 * len(groups) and max(map(len, split)) == 2:
+            if len(units) <= 1.5 * len(groups):
                 units = [unit for group in groups for unit in self._item(group)]
                 self._note("each line is read as one sentence. To split them, set `layout` to 'prose'", lines)
             else:

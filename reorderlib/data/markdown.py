@@ -52,6 +52,12 @@ def _is_text(part: Token) -> bool:
     return part.type == "html_inline" and not re.match(known, part.content)
 
 
+def _is_code(lines: list[Line]) -> bool:
+    """Whether a paragraph is a formula, or indented code. An indented paragraph of prose closes with a full stop."""
+    is_indented = all(line.indent >= 4 for line in lines)
+    return not lines or lines[0].text.startswith("$$") or (is_indented and not splitting.ends_sentence(lines[-1].text))
+
+
 class Markdown:
     """One file. It remembers the file's link definitions, without which a link is not known for one."""
 
@@ -60,7 +66,6 @@ class Markdown:
         self.definitions: dict[str, Any] = {}
         # A footnote is made a block of HTML, so that it stays where it is.
         rows = [" " * line.indent + re.sub(r"^\[\^[^\]]+\]:.*", "<div>", line.text) for line in lines]
-        rows[:1] = [row.lstrip() for row in rows[:1]]
         self.tokens = _PARSER.parse("\n".join(_without_front_matter(rows)), self.definitions)
 
     def _lines(self, token: Token) -> list[Line]:
@@ -83,6 +88,8 @@ class Markdown:
                 items = tuple((self._lines(self.tokens[j]), _shown(self._inside(j))) for j in opens)
                 yield Block("list", self._lines(token), items)
                 k += len(inside)
+            elif token.type == "paragraph_open" and _is_code(self._lines(token)):
+                yield Block("other", [])
             elif token.type == "paragraph_open" and _shown([self.tokens[k + 1]]):
                 lines = [
                     line._replace(text=re.sub(r"(?<=[^\\\s])\s?\\$", "", line.text)) for line in self._lines(token)
@@ -101,7 +108,9 @@ class Markdown:
 
     def cuts(self, source: str, language: str) -> list[int]:
         """Where a paragraph's sentences start, but for those within emphasis, a link or other inline markup."""
-        shown = re.sub(r"`+[^`]+`+", lambda code: "Code".ljust(len(code[0]), "e")[: len(code[0])], source)
+        shown = re.sub(
+            r"`+[^`]+`+|\$[^$\s][^$]*[^$\s]\$", lambda code: "Code".ljust(len(code[0]), "e")[: len(code[0])], source
+        )
         starts = [0]
         for cut in splitting.cuts(source, language, _MARKUP.sub(splitting.blank, shown)):
             before, after = source[starts[-1] : cut], source[cut : cut + _REACH]

@@ -75,8 +75,9 @@ def test_a_line_of_chat_is_no_title(first):
     assert load(f"{first}\nI called the landlord.") == [[first, "I called the landlord."]]
 
 
-def test_two_numbered_lists_stay_two():
-    assert load("1. Go.\n2. Sit.\n\n1. Run.\n2. Rest.") == [["1. Go.", "2. Sit."], ["1. Run.", "2. Rest."]]
+@pytest.mark.parametrize("end", ["\n", "\n\n"])
+def test_two_numbered_lists_stay_two(end):
+    assert load(f"1. Go.{end}2. Sit.\n\n1. Run.{end}2. Rest.") == [["1. Go.", "2. Sit."], ["1. Run.", "2. Rest."]]
 
 
 @pytest.mark.parametrize("name", ["a.txt", "a.md"])
