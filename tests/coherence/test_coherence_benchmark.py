@@ -16,6 +16,7 @@ from reorderlib.cli import score
 from reorderlib.cli.main import main
 from reorderlib.coherence import CoherenceModel, benchmarking, negatives, test_sets
 from reorderlib.data import pairs as pair_files
+from reorderlib.data.text import corpus_sentences
 from reorderlib.training import Recipe
 
 SENTENCES = st.lists(st.sampled_from("abcdef"), min_size=1, max_size=5)
@@ -145,7 +146,7 @@ def test_agreement_and_correlations_match_other_calculations(corpora):
     chosen = set(map(test_sets.source, test_sets.load("summeval", limit=12)["summeval"].values()))
     assert chosen.isdisjoint(list(articles)[:10])
     rows = [
-        (key, system, len(" ".join(s["sys_summ"].split()).split()), s["scores"]["coherence"])
+        (key, system, len(" ".join(corpus_sentences(s["sys_summ"])).split()), s["scores"]["coherence"])
         for key in chosen
         for system, s in articles[key]["sys_summs"].items()
     ]
