@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from reorderlib import metrics, permutations, stats, terminal
-from reorderlib.data import readers
+from reorderlib.data import json_files
 
 #: Where a line has its answer: a system's own, Re-BART's beams, `order --json`'s, and that command's refusal.
 _ANSWERS = ("predicted", "predictions", "order", "error")
@@ -75,7 +75,7 @@ def table(lines: Iterable[tuple[int, Any]], name: str, *, answered: bool) -> pd.
 
 def read(text: str, name: str, *, answered: bool = True) -> pd.DataFrame:
     """The `table` of a file of JSON lines, or of one JSON list."""
-    values = list(readers.json_values(text, name))
+    values = list(json_files.json_values(text, name))
     if len(values) == 1 and isinstance(values[0][1], list):
         values = list(enumerate(values[0][1], 1))
     if not values:

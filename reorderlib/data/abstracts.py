@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 
 from reorderlib.data.downloads import cache_folder, data_folders, fetch
 from reorderlib.data.splits import Splits, deal, without_duplicates
-from reorderlib.data.text import split_sentences
+from reorderlib.data.text import corpus_sentences
 from reorderlib.documents import Document
 from reorderlib.errors import Unavailable
 
@@ -94,7 +94,7 @@ def acl() -> Splits:
         for volume in ElementTree.parse(fetch(f"acl/{name}.xml")).iter("volume"):
             for paper in volume.iter("paper"):
                 text = "".join(piece for abstract in paper.iter("abstract") for piece in abstract.itertext())
-                if sentences := split_sentences(text):
+                if sentences := corpus_sentences(text):
                     documents.append(Document(f"{name}-{volume.get('id')}-{paper.get('id')}", sentences))
     return deal(documents)
 
@@ -170,10 +170,11 @@ def nsf(keep_giveaways: bool = False) -> Splits:
                 continue
             if found := re.search(r"^Abstract\s*:(.*)", content.decode("latin-1"), re.MULTILINE | re.DOTALL):
                 lines[award] = [line.strip() for line in found[1].splitlines() if line.strip()]
-    parts = _deal_sample("nsf", {award: split_sentences(_without_giveaways(lines[award])) for award in lines}, what)
+    parts = _deal_sample("nsf", {award: corpus_sentences(_without_giveaways(lines[award])) for award in lines}, what)
     if keep_giveaways:  # the same awards in the same splits
         return {
-            name: [Document(d.id, split_sentences(" ".join(lines[d.id]))) for d in part] for name, part in parts.items()
+            name: [Document(d.id, corpus_sentences(" ".join(lines[d.id]))) for d in part]
+            for name, part in parts.items()
         }
     return parts
 
@@ -193,7 +194,7 @@ def arxiv_with_acl() -> Splits:
             for line in lines:
                 # The snapshot has millions of lines, so only ours are parsed.
                 if (paper := _PAPER_ID.search(line)) and paper[1] in sample:
-                    found[paper[1]] = split_sentences(json.loads(line)["abstract"])
+                    found[paper[1]] = corpus_sentences(json.loads(line)["abstract"])
     return _deal_sample("arxiv", found, what)
 
 
