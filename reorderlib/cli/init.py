@@ -5,11 +5,11 @@ import shlex
 from pathlib import Path
 
 from reorderlib.cli import common
-from reorderlib.lab import workspace
+from reorderlib.lab import template
 
 
 def run(args: argparse.Namespace) -> int:
-    workspace.init(args.folder, student=args.student)
+    template.init(args.folder, student=args.student)
     print(
         f"The notebooks are in {args.folder / 'notebooks'}. Next: cd {shlex.quote(str(args.folder))} && reorderlib run"
     )

@@ -6,7 +6,7 @@ import sysconfig
 from pathlib import Path
 
 from reorderlib.errors import Unavailable
-from reorderlib.lab import workspace
+from reorderlib.lab import template, workspace
 
 FOLDER = "reorderlib-workspace"
 
@@ -18,7 +18,7 @@ def set_up() -> None:
         return
     root = Path.cwd() / FOLDER
     if not (root / "notebooks/profiles").is_dir():  # it is there after a restart of the kernel
-        workspace.init(root)
+        template.init(root)
     os.chdir(root / "notebooks")
     # A kernel's environment need not be activated, and `!reorderlib` has to find the command.
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
