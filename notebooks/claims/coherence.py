@@ -110,7 +110,7 @@ TRAINING = [
 
 def poor_downstream(system: str) -> Claim:
     return Claim(
-        f"{system} does poorly on independent tests",
+        f"{system}, an earlier model, does poorly on independent tests",
         talk.cite("coherence", system=system, dataset=DOWNSTREAM),
         "downstream accuracy",
         lambda read: measures.mean(read("41_tests", system=system, dataset=DOWNSTREAM), by_dataset=True),
@@ -169,12 +169,12 @@ TESTS = [
         figure="results",
         needs=Needs(0.012, 0.45**0.5, "pairs, and 1,046 exist"),  # 0.01 of alpha, if the two disagree on 45% of pairs
     ),
-    beats("The full model beats LCD downstream", "full", "LCD-G"),  # the best of the three in the talk
-    beats("Training on shuffles helps downstream", "pairwise", "untuned encoder"),
-    beats("More negatives help downstream", "contrastive", "pairwise", small=True),
-    beats("Mining and the queue help further", "full", "contrastive", small=True),
+    beats("The full model beats LCD on independent tests", "full", "LCD-G"),  # the best of the three in the talk
+    beats("Training on shuffles helps on independent tests", "pairwise", "untuned encoder"),
+    beats("More negatives help on independent tests", "contrastive", "pairwise", small=True),
+    beats("Mining and a queue of negatives help on independent tests", "full", "contrastive", small=True),
     Claim(
-        "Permuted news is the best thing to train on",
+        "Permuted news is the best training data for coherence",
         talk.cite("coherence training", dataset="storycloze"),
         "downstream accuracy, minus the mean of three other trainings",
         versus("pairwise", list(OTHER_TRAINING), DOWNSTREAM),
@@ -200,9 +200,11 @@ def sweep(text: str, slide: str, setting: str, holds: tuple[float, float]) -> Cl
 
 
 SWEEPS = [
-    sweep("Ranking more negatives helps", "Number of Ranked Negatives", "n_ranked", above(0)),
-    sweep("More momentum generalises better", "Momentum Coefficient", "momentum", above(0)),
-    sweep("A very long queue hurts", "Queue Size", "queue_size", below(0)),
+    sweep(
+        "Ranking more negatives when mining helps on intruded news", "Number of Ranked Negatives", "n_ranked", above(0)
+    ),
+    sweep("A higher momentum coefficient generalises better", "Momentum Coefficient", "momentum", above(0)),
+    sweep("A very long queue of negatives hurts", "Queue Size", "queue_size", below(0)),
 ]
 
 

@@ -170,7 +170,7 @@ ANALYSES = {
     ],
     "11": [
         Claim(
-            "More shuffling makes ordering harder",
+            "More shuffling makes sentence ordering harder",
             talk.slide("Effect of Shuffling"),
             "tau, most minus least shuffled, on the same documents",
             **on_competent(on_first_corpus("11_degrees"), lambda rows: most_minus_least(rows, "swaps")),
@@ -181,7 +181,7 @@ ANALYSES = {
     ],
     "12": [
         Claim(
-            "More sentences make ordering harder",
+            "Documents with more sentences are harder to order",
             talk.slide("Effect of Input Length"),
             "tau, documents of more than the median length minus the rest, as in the talk",
             **on_competent(of_varied_length, long_minus_short),
@@ -190,7 +190,7 @@ ANALYSES = {
             figure="input_length",
         ),
         Claim(
-            "More sentences make the same documents harder",
+            "A document is harder to order whole than cut short",
             talk.slide("Effect of Input Length"),
             "tau, the longest cut minus the first three sentences of the same documents",
             **on_competent(cut_documents, lambda rows: most_minus_least(rows, "n_sentences")),
@@ -201,7 +201,7 @@ ANALYSES = {
     ],
     "13": [
         Claim(
-            "Some positions are easier than others",
+            "First and last sentences are easier to place than middle ones",
             talk.slide("Effect of Sentence Position"),
             "accuracy, first and last sentences minus the middle ones",
             **on_competent(predictions, ends_minus_middle),
@@ -231,7 +231,7 @@ ANALYSES = {
     ],
     "15": [
         Claim(
-            "Attention gathers near the markers",
+            "The decoder's attention gathers near the sentence markers",
             talk.slide("Cross-Attention Visualization"),
             "attention on a marker and its two neighbours over that on three average tokens, minus 1",
             **on_competent(on_first_corpus("15_attention"), attention_near_markers),
@@ -341,18 +341,18 @@ COMPARISONS = {
     "16": [
         format_beats("Text-to-marker beats text-to-text with BART", ("BART", MARKERS), ("BART", TEXT)),
         format_beats("Text-to-marker beats text-to-text with T5", ("T5", MARKERS), ("T5", TEXT)),
-        format_beats("BART beats T5", ("BART", MARKERS), ("T5", MARKERS)),
+        format_beats("BART orders sentences better than T5", ("BART", MARKERS), ("T5", MARKERS)),
         text_fault("Text-to-text often writes words that are not in the input", "with a new word", "invented words"),
         text_fault(
-            "Text-to-text is prone to degeneration",
+            "Text-to-text is prone to repeat or drop sentences",
             "that repeat or drop a sentence",
             "repeated sentences",
             "dropped sentences",
         ),
     ],
     "17": [
-        ablation("The markers in the input help", "no markers"),
-        ablation("Numbering the markers in order helps", "random marker numbers"),
+        ablation("Markers in the input help Re-BART", "no markers"),
+        ablation("Numbering the markers in order helps Re-BART", "random marker numbers"),
     ],
     "18": [
         *(beats(opponent, ["rocstories", "neurips"]) for opponent in ("HAN", "RankTxNet", "FUDecoder")),

@@ -103,7 +103,7 @@ ZERO_SHOT = [
         theirs=theirs("GPT2-medium"),
     ),
     Claim(
-        "Accuracy varies across domains",
+        "Accuracy on the shuffle test varies across domains",
         talk.cite("zero-shot", system="GPT2-medium", dataset=["legal", "reddit"]),
         "GPT2-medium's accuracy, legal minus Reddit",
         legal_minus_reddit,
@@ -113,7 +113,7 @@ ZERO_SHOT = [
         theirs=theirs("GPT2-medium", "legal") - theirs("GPT2-medium", "reddit"),
     ),
     Claim(
-        "Even the weakest model is strong on legal text",
+        "Even the weakest model, GPT2-base, is strong on legal text",
         talk.cite("zero-shot", system="GPT2-base", dataset="legal"),
         "GPT2-base's accuracy on bills",
         lambda read: measures.mean(zero_shot(read, "GPT2-base", "legal", sentences=20)),
@@ -122,7 +122,7 @@ ZERO_SHOT = [
         figure="zero_shot",
         theirs=theirs("GPT2-base", "legal"),
     ),
-    better("Larger models mostly do better", "GPT2-medium", "GPT2-base"),
+    better("Larger models mostly do better on the shuffle test", "GPT2-medium", "GPT2-base"),
     better("A masked model beats a causal one of its size", "RoBERTa-base", "GPT2-base"),
     better("RoBERTa beats BERT", "RoBERTa-base", "BERT-base"),
     Claim(
@@ -166,7 +166,7 @@ def blocks_are_harder(domain: str) -> Claim:
 
     at_five, at_one = (talk.value("block size", system="GPT2-medium", dataset=domain, setting=k) for k in "51")
     return Claim(
-        f"Larger blocks are harder: {domain}",
+        f"Shuffles of larger blocks are harder to spot in {domain} text",
         talk.cite("block size", system="GPT2-medium", dataset=domain, setting=["1", "5"]),
         "accuracy, k = 5 minus k = 1, on the same documents",
         measure,
@@ -197,7 +197,7 @@ BLOCKS = [
         theirs=talk.value("block size", **HARDEST),
     ),
     Claim(
-        "Block size does not affect people",
+        "People spot shuffles equally well at every block size",
         talk.cite("block size", system="humans"),
         "This needs human judges",
         figure="block_size",
@@ -283,10 +283,12 @@ def home_advantage(read: Records) -> Effect:
 
 SUPERVISED = [
     scores("The entity grid scores about 75%", GRID, about),
-    beats_the_grid("Extending the grid helps", EXTENDED),
-    beats_the_grid("A neural network on the grid helps", NEURAL),
-    beats_the_grid("A fine-tuned encoder beats the grid", CLASSIFIER),
-    scores("A fine-tuned encoder is nearly perfect", CLASSIFIER, lambda level: above(about(level)[0])),
+    beats_the_grid("The extended entity grid beats the plain one", EXTENDED),
+    beats_the_grid("A neural network on the entity grid beats the plain grid", NEURAL),
+    beats_the_grid("A fine-tuned encoder beats the entity grid", CLASSIFIER),
+    scores(
+        "A fine-tuned encoder is nearly perfect on the shuffle test", CLASSIFIER, lambda level: above(about(level)[0])
+    ),
     Claim(
         "Supervision teaches shuffledness, not coherence",
         talk.slide("Shuffle Test and Supervision"),

@@ -13,6 +13,7 @@ from reorderlib.lab.claims.papers import Paper, Talk
 talk = Talk("Schmaltz et al. 2016", Path(__file__).parents[1] / "published.csv")
 BLEU = 0.5  # the margin: under half of the smallest difference that is claimed below
 WORDS, BNPS = "WORDS", "WORDS+BNPs"
+ON = {WORDS: "on single words", BNPS: "with noun phrases kept whole"}
 
 
 # Notebook 31: the language models against each other. The n-gram model only counts, so it needs no gate.
@@ -78,7 +79,7 @@ GRID = [
     ),
     *(helps(f"A wider beam helps the {m}", "beam 512 minus 64, on WORDS", Cell(m, beam=512), beam=64) for m in MODELS),
     *(
-        helps(f"The LSTM beats the n-gram: {task}", "LSTM minus n-gram", Cell("LSTM", task), model="n-gram")
+        helps(f"The LSTM beats the n-gram {ON[task]}", "LSTM minus n-gram", Cell("LSTM", task), model="n-gram")
         for task in (WORDS, BNPS)
     ),
     Claim(
@@ -90,15 +91,17 @@ GRID = [
         figure="grid",
         **in_the_table(WORDS, "LSTM-64", "NGram-64"),
     ),
-    helps("Keeping noun phrases whole makes the task easier", f"{BNPS} minus WORDS", Cell("n-gram", BNPS), task=WORDS),
     helps(
-        "Extra unannotated text helps the LSTM: WORDS",
+        "Keeping noun phrases whole makes word ordering easier", f"{BNPS} minus WORDS", Cell("n-gram", BNPS), task=WORDS
+    ),
+    helps(
+        f"Extra unannotated text helps the LSTM {ON[WORDS]}",
         "with minus without, at beam 512 (at 64 the talk has no gain)",
         Cell("LSTM", beam=512, extra_text=True),
         extra_text=False,
     ),
     helps(
-        f"Extra unannotated text helps the LSTM: {BNPS}",
+        f"Extra unannotated text helps the LSTM {ON[BNPS]}",
         "with minus without",
         Cell("LSTM", BNPS, extra_text=True),
         extra_text=False,
@@ -143,12 +146,12 @@ def beats(text: str, task: str, a: str, b: str, longer_than: int = 0) -> Claim:
 
 
 CONTEST = [
-    *(beats(f"An n-gram model beats the syntactic system: {t}", t, "n-gram", "syntactic") for t in (WORDS, BNPS)),
-    beats("It does so even without the future cost", WORDS, "n-gram, no future cost", "syntactic"),
+    *(beats(f"An n-gram beats the syntactic system {ON[t]}", t, "n-gram", "syntactic") for t in (WORDS, BNPS)),
+    beats("An n-gram with no future cost beats the syntactic system", WORDS, "n-gram, no future cost", "syntactic"),
     beats("Part-of-speech tags help the syntactic system", BNPS, "syntactic + POS", "syntactic"),
     beats("An LSTM beats the syntactic system with tags", BNPS, "LSTM", "syntactic + POS"),
-    beats("Syntax is not needed on long sentences either", BNPS, "n-gram", "syntactic", longer_than=30),
-    beats("A syntactic system with tags and a language model still loses", BNPS, "n-gram", "syntactic + POS + LM"),
+    beats("An n-gram beats the syntactic system on long sentences", BNPS, "n-gram", "syntactic", longer_than=30),
+    beats("An n-gram beats syntax plus tags plus a language model", BNPS, "n-gram", "syntactic + POS + LM"),
 ]
 
 

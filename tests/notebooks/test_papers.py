@@ -14,7 +14,7 @@ import pytest
 from reorderlib import lab, metrics, permutations, stats, storage
 from reorderlib.errors import Unavailable
 from reorderlib.lab import claims, notebook, parameters, plots, tables, workspace
-from reorderlib.lab.claims import overview, papers
+from reorderlib.lab.claims import papers
 
 ROOT = Path(__file__).parents[2]
 PAPERS = papers.load(ROOT)
@@ -61,19 +61,6 @@ def test_the_committed_ledger_follows_from_the_records():
     pd.testing.assert_frame_equal(ledger, committed, rtol=1e-4, obj="claims.csv (run notebook 90 under full)")
     assert committed[["published", "source", "setup", "rule", "figure"]].notna().all(axis=None)
 
-    with plt.rc_context():
-        plots.use_style()
-        figure = overview.draw(PAPERS, ledger)
-        figure.set_dpi(plots.DPI)  # letters snap to whole pixels, which changes a text's width
-        figure.draw_without_rendering()
-        boxes = {text: text.get_window_extent() for text in figure.axes[0].texts}
-    written = [text.get_text() for text in boxes]
-    on_one_line = [(a, b) for a in boxes for b in boxes if a is not b and a.get_position()[1] == b.get_position()[1]]
-    plt.close(figure)
-    assert [(a, b) for a, b in on_one_line if boxes[a].overlaps(boxes[b])] == []
-    assert set(ledger.claim) <= set(written)
-    assert all(setup in " ".join(written) for setup in ledger.setup)
-
 
 def test_a_paper_run_is_judged_on_its_own_records_and_a_quick_one_is_not(copy, monkeypatch):
     rows = tables.read_records(workspace.records(ROOT, "full", "31_ngram")).query("task == 'WORDS' and beam == 64")
@@ -88,9 +75,8 @@ def test_a_paper_run_is_judged_on_its_own_records_and_a_quick_one_is_not(copy, m
     said = []
     monkeypatch.setattr(notebook, "display", lambda shown: said.append(shown.data))
     lab.Notebook("31", parameters.read_job(next(copy.glob("notebooks/31_*.ipynb"))).defaults).claims()
-    assert f"*{quick.claim}*: **reproduced**. Rule: {quick.rule}. Ours: {papers.estimate(quick)}" in said[0].replace(
-        "\\", ""
-    )
+    assert f"*{quick.claim}*: **reproduced**." in said[0]
+    assert f"Ours: {papers.estimate(quick)}" in said[0].replace("\\", "")
     assert "(../figures/full/31_grid.png)" in said[0]
 
 

@@ -1,98 +1,78 @@
-"""The ledger as one figure: each effect with its interval, beside the published value and under our set-up."""
+"""One paper's part of the ledger as a slide: each tested claim, with our value beside the published one."""
 
-import math
+import re
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import matplotlib.pyplot as plt
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 
-from reorderlib.lab.claims import papers, verdicts
-from reorderlib.lab.claims.verdicts import Claim
+from reorderlib.lab import readings
 
-COLOURS = {"reproduced": "C2", "no effect": "C0", "contradicted": "C3", "inconclusive": "C1", "not tested": "0.5"}
-HOLDS, MARGIN = "#d7f0e6", "0.86"
-CLAIM, VERDICT, LEFT, RIGHT, OURS, THEIRS = 0.02, 0.385, 0.47, 0.68, 0.695, 0.955  # the columns, across the figure
-LINE = 180  # characters; a line wider than the figure would squeeze the columns into one another
-PUBLISHED: dict[str, Any] = {"marker": "D", "color": "black", "fillstyle": "none", "markersize": 5, "linestyle": ""}
-
-
-def _draw_effect(ax: Axes, y: float, claim: Claim, row: Mapping[Any, Any]) -> None:
-    """Claims differ in their units, so each gets a scale that just holds its range, its margin and both values."""
-    ends = [end for end in claim.holds if math.isfinite(end)] or [0]
-    shown = [row["low"], row["high"], ends[0] - claim.margin, ends[-1] + claim.margin]
-    shown += [] if claim.theirs is None else [claim.theirs]
-    room = 0.08 * np.ptp(shown)
-
-    def x(*values: float) -> np.ndarray:
-        return np.interp(values, [min(shown) - room, max(shown) + room], [LEFT, RIGHT])
-
-    around_zero = verdicts.names_an_effect(claim.holds)
-    margin = (
-        (-claim.margin, claim.margin) if around_zero else (claim.holds[0] - claim.margin, claim.holds[1] + claim.margin)
-    )
-    ax.fill_between(x(*margin), y - 0.4, y + 0.4, color=MARGIN, linewidth=0, zorder=1.5 if around_zero else 0.5)
-    ax.fill_between(x(*claim.holds), y - 0.4, y + 0.4, color=HOLDS, linewidth=0)
-    ax.vlines(x(*ends), y - 0.4, y + 0.4, "0.2", linewidth=0.8)
-    ax.plot(x(row["low"], row["high"]), [y, y], color=COLOURS[row["verdict"]], linewidth=2)
-    ax.plot(x(row["ours"]), [y], "o", color=COLOURS[row["verdict"]], markersize=5)
-    if claim.theirs is not None:
-        ax.plot(x(claim.theirs), [y], **PUBLISHED)
-    ax.text(OURS, y, papers.estimate(row) + ", one seed" * (row["seeds"] == 1), va="center")
+COLOURS = {
+    "reproduced": "#02795a",
+    "no effect": "#0173b2",
+    "contradicted": "#b84a00",
+    "inconclusive": "#8a6a00",
+    "not tested": "0.4",
+}
+COLUMNS = {"verdict": 0, "claim": 0.095, "measured in": 0.535, "ours [interval]": 0.69, "published": 0.92}
+#: How a slide names a claim's quantity, by the first of these that its rule mentions.
+UNITS = {"perfect match ratio": "PMR", "as a share": "ratio of taus", "slope": "slope", "share of": "share"}
+UNITS |= {name: name for name in ("BLEU", "tau", "accuracy", "swaps", "attention", "agreement", "correlation")}
+TOP, BOTTOM = 0.855, 0.14  # of the rows, as shares of the slide's height
 
 
-def _why_not(row: Mapping[Any, Any]) -> str:
-    reason = row["rule"].rpartition(verdicts.BECAUSE)[2].partition(". ")[0]
-    return textwrap.shorten(reason, 105, placeholder=" …")
+def file_name(paper: str) -> str:
+    """A paper's name as a part of a file's."""
+    return re.sub(r"\W", "", paper.lower().replace(" ", "_"))
 
 
-def _draw_row(ax: Axes, y: float, claim: Claim, row: Mapping[Any, Any]) -> None:
-    tested = row["verdict"] != "not tested"
-    ax.text(CLAIM, y, row["claim"], va="center", color="0" if tested else "0.4")
-    ax.text(VERDICT, y, row["verdict"], va="center", color=COLOURS[row["verdict"]], weight="bold" if tested else None)
-    if claim.theirs is not None:
-        ax.text(THEIRS, y, f"{claim.theirs:.3g}", va="center", color="0" if tested else "0.4")
-    if tested:
-        _draw_effect(ax, y, claim, row)
-    else:
-        ax.text(LEFT, y, _why_not(row), va="center", color="0.45", size="small")
+def _draw_row(ax: Axes, y: float, row: Mapping[Any, Any], reading: readings.Reading) -> None:
+    unit = next((short for name, short in UNITS.items() if name in reading.quantity), "")
+    cells = [
+        row["verdict"],
+        textwrap.shorten(row["claim"], 70, placeholder=" …"),
+        f"{unit}, difference" if unit and reading.is_difference and unit != "slope" else unit,
+        str(reading).partition(", n = ")[0] + (" *" if row["seeds"] == 1 else ""),
+        "" if reading.theirs is None else reading.show(reading.theirs),
+    ]
+    verdict, *_ = [ax.text(x, y, text, va="center", size=11) for x, text in zip(COLUMNS.values(), cells, strict=True)]
+    verdict.set(color=COLOURS[row["verdict"]], weight="bold")
 
 
-def draw(listed: Sequence[papers.Paper], ledger: pd.DataFrame) -> Figure:
-    """A line for each row of `ledger`, which must hold the claims of the papers `listed`."""
-    claim_of = {(p.name, claim.text): claim for p in listed for claims_of in p.claims.values() for claim in claims_of}
-    figure, ax = plt.subplots()
-    y = 0.0
-    for paper, its_rows in ledger.groupby("paper", sort=False):
-        y += 1.8
-        ax.axhline(y + 0.55, color="0.2", linewidth=0.8)
-        ax.text(0, y, str(paper), va="center", weight="bold", size="large")
-        for x, title in ((VERDICT, "verdict"), (LEFT, "each on its own scale"), (OURS, "ours"), (THEIRS, "published")):
-            ax.text(x, y, title, va="center")
-        for setup, rows in its_rows.groupby("setup", sort=False):
-            y += 0.25
-            heading = f"Our set-up ({', '.join(rows['notebook'].unique())}): {setup}"
-            for line in textwrap.wrap(heading, LINE, break_on_hyphens=False):
-                y += 1
-                ax.text(0, y, line, va="center", color="#6b3fa0")
-            for row in rows.to_dict("records"):
-                y += 1
-                _draw_row(ax, y, claim_of[row["paper"], row["claim"]], row)
-    ax.set(xlim=(0, 1), ylim=(y + 1, 0.8))
+def _setups(rows: pd.DataFrame) -> str:
+    """What we ran in the place of the paper's set-up."""
+    notebooks = rows.groupby("setup", sort=False)["notebook"].unique()
+    setups = [f"({', '.join(numbers)}) {setup}." for setup, numbers in notebooks.items()]
+    return textwrap.fill("Our set-up, by notebook: " + " ".join(setups), 205)
+
+
+def draw(rows: pd.DataFrame) -> Figure:
+    """A slide for one paper's rows of the ledger. The claims that are not tested are only counted."""
+    figure, ax = plt.subplots(figsize=(13.33, 7.5), layout="none")
+    ax.set_position((0.02, 0.01, 0.96, 0.98))
     ax.set_axis_off()
-    figure.set_size_inches(13.5, 0.2 * y + 0.6)
-    keys = {
-        "ours, with its interval": Line2D([], [], marker="o", color="0.2"),
-        "published": Line2D([], [], **PUBLISHED),
-        "where the claim holds": Patch(color=HOLDS),
-        "margin: too little to matter": Patch(color=MARGIN),
-    }
-    place: Any = "outside upper center"  # missing from matplotlib's annotations
-    figure.legend(keys.values(), keys.keys(), loc=place, ncols=4, frameon=False)
+    counts = rows["verdict"].value_counts()
+    tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in readings.MEANINGS if verdict in counts)
+    paper = rows["paper"].iloc[0]
+    ax.text(0, 0.97, f"{paper[0].upper()}{paper[1:]}: {tally}", va="center", size=17, weight="bold")
+    for title, x in COLUMNS.items():
+        ax.text(x, TOP + 0.045, title, va="center", size=11, color="0.35")
+
+    order = list(readings.MEANINGS)
+    by_verdict = sorted(rows.to_dict("records"), key=lambda row: order.index(row["verdict"]))
+    tested = [(row, reading) for row in by_verdict if (reading := readings.read(row))]
+    height = (TOP - BOTTOM) / max(len(tested), 14)
+    for k, (row, reading) in enumerate(tested):
+        y = TOP - k * height
+        if k % 2 == 0:
+            ax.axhspan(y - height / 2, y + height / 2, color="0.95", linewidth=0)
+        _draw_row(ax, y, row, reading)
+    foot = f"* One seed: the interval leaves out the luck of training.\n{_setups(rows)}"
+    ax.text(0, 0.01, foot, va="bottom", size=8.5, color="0.25")
+    ax.set(xlim=(0, 1), ylim=(0, 1))
     return figure

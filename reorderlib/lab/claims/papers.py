@@ -14,11 +14,12 @@ from typing import Any
 import pandas as pd
 
 from reorderlib.errors import Unavailable
+from reorderlib.lab import readings
 from reorderlib.lab.claims import verdicts
 from reorderlib.lab.claims.verdicts import Claim, Records
+from reorderlib.lab.readings import NO_FIGURE, judged_profile
 
 FOLDER = "notebooks/claims"
-NO_FIGURE = "no figure given"
 
 
 class Talk:
@@ -78,11 +79,6 @@ def load(root: Path) -> list[Paper]:
     return sorted(found, key=lambda paper: min(paper.claims, default=""))
 
 
-def judged_profile(profile: str) -> str:
-    """Whose records give the verdicts. Only `full` and `paper` are large enough to be judged on their own."""
-    return "paper" if profile == "paper" else "full"
-
-
 def looks(root: Path) -> pd.DataFrame:
     """Each look at a test split that changed a design."""
     return pd.read_csv(root / FOLDER / "looks.csv", dtype=str)
@@ -93,7 +89,9 @@ def _setup(paper: Paper, read: Records, number: str) -> str:
         setup = paper.setup(read, number)
     except Unavailable:
         return "not run"
-    return setup + "; partly designed after a look at test results" * (number in set(looks(read.root)["notebook"]))
+    if number in set(looks(read.root)["notebook"]):
+        setup += "; partly designed after a look at test results"
+    return setup
 
 
 def _own_estimate(claim: Claim, read: Records, alpha: float) -> dict[str, Any]:
@@ -114,8 +112,9 @@ def ledger(root: Path, profile: str, notebook: str | None = None) -> pd.DataFram
             continue
         setups = {number: _setup(paper, read, number) for number in chosen}
         rows = verdicts.ledger(paper.name, chosen, setups, read, paper.alpha)
+        listed = [claim for listed in chosen.values() for claim in listed]
+        rows["theirs"] = pd.Series([claim.theirs for claim in listed], dtype=float)  # on the scale of `ours`
         if profile != read.profile:
-            listed = [claim for listed in chosen.values() for claim in listed]
             own = [_own_estimate(claim, read_own, paper.alpha) for claim in listed]
             table = pd.DataFrame(own, columns=["ours", "low", "high", "n"], dtype=float).astype({"n": "Int64"})
             rows = rows.join(table.add_suffix(f" ({profile})"))
@@ -131,24 +130,24 @@ def _plain(text: str) -> str:
 
 def estimate(row: Mapping[Any, Any], suffix: str = "") -> str:
     """A row's value and interval in words, or nothing."""
-    if pd.isna(row.get(f"n{suffix}")):
-        return ""
-    value, low, high = (round(row[f"{name}{suffix}"], 3) + 0.0 for name in ("ours", "low", "high"))
-    return f"{value:.3g} [{low:.3g}, {high:.3g}], n = {row[f'n{suffix}']:,}"
+    return str(readings.read(row, suffix) or "")
 
 
 def markdown(rows: pd.DataFrame, profile: str) -> str:
     """Rows of the ledger as a list to read in a notebook."""
     judged, lines = judged_profile(profile), []
     for (number, setup), listed in rows.groupby(["notebook", "setup"], sort=False):
-        stored = "stored " * (judged != profile)
+        stored = "stored " if judged != profile else ""
         lines += ["", f"Verdicts from the {stored}`{judged}` run of notebook {number} ({_plain(str(setup))}):", ""]
         for row in listed.to_dict("records"):
+            reading = readings.read(row)
             facts = {
-                "Rule" if pd.notna(row["margin"]) else "Why": row["rule"],
-                "Ours": estimate(row) and f"{estimate(row)}, with a margin of {row['margin']:g}",
+                "Measured": reading and reading.quantity,
+                "Ours": estimate(row),
+                "Published": readings.published(row),
+                "Our test": reading and f"{reading.test}, with a margin of {row['margin']:g}",
                 "This run, which gets no verdict": estimate(row, f" ({profile})"),
-                "Published": "" if row["published"] == NO_FIGURE else row["published"],
+                "Note" if reading else "Why": readings.notes(row),
                 "Gate": row["gate"] if str(row["gate"]).startswith("passed") else "",
             }
             said = " ".join(f"{name}: {_plain(text)}." for name, text in facts.items() if text)

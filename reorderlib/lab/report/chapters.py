@@ -1,12 +1,16 @@
 """The report's page for each paper: every figure, paired with the claims that it bears on."""
 
 import re
+import shlex
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from reorderlib.lab.report import gallery, remake
+from reorderlib.lab import parameters
+from reorderlib.lab.report import gallery, reference
 from reorderlib.lab.report.findings import Ledger, Row
 from reorderlib.lab.report.sources import SOURCES, Source
+
+ANEW = "Compute it anew"
 
 
 @dataclass(frozen=True)
@@ -16,7 +20,7 @@ class Drawn:
     path: Path
     caption: str
     slide: str
-    command: str
+    commands: dict[str, str]  # by what each does
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,6 @@ class Panel:
     figure: Drawn | None
     judged_figure: Drawn | None  # the one behind the verdicts, where `figure` comes from another run
     claims: list[Row]
-    command: str
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,9 @@ class Part:
     title: str
     panels: list[Panel]
     tables: list[Drawn]
+    records: list[Path]
+    modules: list[str]  # the library's files that it uses
+    command: str  # that runs it
 
 
 @dataclass(frozen=True)
@@ -54,32 +60,52 @@ class Chapter:
 
     @property
     def page(self) -> str:
-        return "paper-" + re.sub(r"\W+", "-", self.name.lower()) + ".html"
+        return "papers/" + re.sub(r"\W+", "-", self.name.lower()) + ".md"
+
+
+def _command(section: gallery.Section, run: str) -> str:
+    return str(section.settings.get("command", f"reorderlib run --profile {shlex.quote(run)} {section.notebook[:2]}"))
+
+
+def _commands(section: gallery.Section, run: str, of_full: dict[str, str]) -> dict[str, str]:
+    """A run that takes stored results only draws. `of_full` has the same notebook's commands under `full`."""
+    command, used = _command(section, run), section.settings.get("parameters", {})
+    switches = "".join(f" --set {name}=false" for name in ("reuse", "stored") if used.get(name))
+    if not switches:
+        return {ANEW: command}
+    anew = of_full[ANEW] if used.get("stored") and of_full else command + switches
+    return {"Redraw it from the stored results": command, ANEW: anew}
 
 
 class Run:
-    """The figures and tables of one profile, by file name."""
+    """The figures and tables of one profile, by file name. With `private`, runs on a user's own files count too."""
 
     def __init__(self, root: Path, profile: str, *, private: bool) -> None:
+        self.root, self.profile = root, profile
         self.sections = gallery.sections(root, profile, private=private)
-        self.command = remake.Commands(root, profile, private=private)
         self.drawn: dict[str, Drawn] = {}
-        for section in self.sections:
+        for section, full in zip(self.sections, gallery.sections(root, "full"), strict=True):
+            commands = _commands(section, profile, _commands(full, "full", {}) if full.settings else {})
             for exhibit in section.figures + section.tables:
                 if (path := root / "figures" / section.folder / exhibit.file).exists():
-                    self.drawn[exhibit.file] = Drawn(path, exhibit.caption, exhibit.slide, self.command(path.name[:2]))
+                    self.drawn[exhibit.file] = Drawn(path, exhibit.caption, exhibit.slide, commands)
+
+    def uses_own_text(self) -> bool:
+        """Whether any notebook was given a user's text or files."""
+        saved = [section.settings for section in self.sections if section.settings]
+        return any(settings.get("private") or parameters.is_private(settings["parameters"]) for settings in saved)
 
     def of(self, number: str, suffix: str) -> list[str]:
         """The names of one notebook's figures (".png") or tables (".md")."""
         return [name for name in self.drawn if name.startswith(f"{number}_") and name.endswith(suffix)]
 
 
-def _panel(name: str, number: str, claims: list[Row], own: Run, judged: Run) -> Panel:
+def _panel(name: str, claims: list[Row], own: Run, judged: Run) -> Panel:
     behind = judged.drawn.get(name)
     figure = own.drawn.get(name, behind)
     if not claims or (figure and behind and figure.path == behind.path):
         behind = None
-    return Panel(figure, behind, claims, figure.command if figure else own.command(number))
+    return Panel(figure, behind, claims)
 
 
 def part(section: gallery.Section, claims: list[Row], own: Run, judged: Run, *, whole: bool = True) -> Part:
@@ -93,13 +119,16 @@ def part(section: gallery.Section, claims: list[Row], own: Run, judged: Run, *, 
     panels = []
     for name in dict.fromkeys(figures + [row["figure"] for row in claims]):
         its_claims = [row for row in claims if row["figure"] == name]
-        panel = _panel(name, number, its_claims, own, judged)
+        panel = _panel(name, its_claims, own, judged)
         if panel.figure and not whole:  # its slide is in another paper's talk
             panel = replace(panel, figure=replace(panel.figure, slide=""))
         panels.append(panel)
-    run = own if own.of(number, ".md") else judged
-    tables = [run.drawn[name] for name in run.of(number, ".md")] if whole else []
-    return Part(section.notebook, section.title, panels, tables)
+    run = own if own.of(number, "") else judged
+    tables = [run.drawn[name] for name in run.of(number, ".md")]
+    folders = {run.drawn[name].path.parent for name in run.of(number, "")}
+    records = sorted(file for folder in folders for file in folder.glob(f"records/{number}_*.parquet"))
+    modules, command = reference.used_in(section.code), _command(section, own.profile)
+    return Part(section.notebook, section.title, panels, tables, records, modules, command)
 
 
 def chapters(ledger: Ledger, own: Run, judged: Run) -> list[Chapter]:
@@ -117,6 +146,6 @@ def chapters(ledger: Ledger, own: Run, judged: Run) -> list[Chapter]:
         present = {section.notebook[:2] for section in own.sections}
         for number in dict.fromkeys(row["notebook"] for row in claims if row["notebook"] not in present):
             orphans = [row for row in claims if row["notebook"] == number]
-            parts.append(Part(number, f"Notebook {number}", [Panel(None, None, orphans, "")], []))
+            parts.append(Part(number, f"Notebook {number}", [Panel(None, None, orphans)], [], [], [], ""))
         found.append(Chapter(name, source, claims, parts))
     return found

@@ -1,10 +1,9 @@
 """The figures and tables that a profile's runs left, by notebook; and `figures/README.md`, their page for `full`."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-
-import nbformat
+from typing import Any
 
 from reorderlib import storage
 from reorderlib.lab import workspace
@@ -30,6 +29,12 @@ class Section:
     tables: list[Exhibit]
     folder: str = ""  # under figures/
     answers_slides: bool = False  # it has figures for a talk's slides, whether or not they have been drawn
+    settings: dict[str, Any] = field(default_factory=dict)  # of its run
+    code: str = ""
+
+
+def _sources(notebook: dict[str, Any], kind: str) -> list[str]:
+    return ["".join(cell["source"]) for cell in notebook["cells"] if cell["cell_type"] == kind]
 
 
 def sections(root: Path, profile: str, *, private: bool = False) -> list[Section]:
@@ -40,14 +45,16 @@ def sections(root: Path, profile: str, *, private: bool = False) -> list[Section
     found = []
     for path in sorted(root.glob("notebooks/[0-9][0-9]_*.ipynb")):
         folder = workspace.figures(root, profile, path.name[:2]) if private else root / "figures" / profile
-        notebook, settings = nbformat.read(path, 4), folder / f"{path.name[:2]}_settings.json"
-        captions = json.loads(settings.read_text(encoding="utf-8"))["captions"] if settings.exists() else {}
-        slides = notebook.metadata.get("reorderlib", {}).get("slides", {})
+        notebook, saved = json.loads(path.read_bytes()), folder / f"{path.name[:2]}_settings.json"
+        settings = json.loads(saved.read_bytes()) if saved.exists() else {}
+        captions = settings.get("captions", {})
+        slides = notebook["metadata"].get("reorderlib", {}).get("slides", {})
         exhibits = [Exhibit(file, caption, slides.get(Path(file).stem[3:], "")) for file, caption in captions.items()]
-        opening = next((cell.source for cell in notebook.cells if cell.cell_type == "markdown"), "")
+        opening = next(iter(_sources(notebook, "markdown")), "")
         title = opening.partition("\n")[0].removeprefix("# ") if opening.startswith("# ") else path.stem
         figures, tables = ([e for e in exhibits if e.file.endswith(suffix)] for suffix in (".png", ".md"))
-        found.append(Section(path.stem, title, figures, tables, folder.name, bool(slides)))
+        code = "\n".join(_sources(notebook, "code"))
+        found.append(Section(path.stem, title, figures, tables, folder.name, bool(slides), settings, code))
     return found
 
 
