@@ -30,6 +30,13 @@ def _without_solutions(cells: list[Any]) -> list[Any]:
     return kept
 
 
+def without_checkout(markdown: str) -> str:
+    """A page's commands as they are in a workspace that has no run_all.sh."""
+    for command, installed in _COMMANDS.items():
+        markdown = re.sub(command, installed, markdown)
+    return markdown
+
+
 def _new_place(place: str) -> str:
     """All that we add lies in `notebooks/`, so that it can meet no README.md or docs/ of the user's."""
     return place if place.startswith(tuple(f"{part}/" for part in _TEMPLATE)) else links.MANUAL + place
@@ -47,9 +54,7 @@ def _adapted(markdown: str, page: str, target: Path) -> str:
                 copy.write_text(_adapted(file.read_text(encoding="utf-8"), link.place, target), encoding="utf-8")
         return link.markdown(_new_place(page), _new_place(link.place)) if copy.exists() else link.text
 
-    for command, installed in _COMMANDS.items():
-        markdown = re.sub(command, installed, markdown)
-    return links.rewrite(markdown, page, relink)
+    return links.rewrite(without_checkout(markdown), page, relink)
 
 
 def _adapt_notebook(file: Path, target: Path, student: bool) -> None:

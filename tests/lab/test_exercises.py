@@ -29,6 +29,8 @@ def sorts(order):
         ("100.8", lambda hours: round(hours) == 101, HINT),
         ("0.5", 0.5, "without quotes"),
         (0.008, 1 / 120, RIGHT),
+        (0.001, 1 / 720, RIGHT),
+        (0.002, 1 / 720, WRONG),
         (0, 1 / 5040, WRONG),
         (0.478, 0.4783, RIGHT),
         (0.48, 0.4783, WRONG),
@@ -60,3 +62,37 @@ def test_a_function_that_is_still_empty_is_not_an_answer(capsys):
     for function in (empty, lambda x: ..., lambda x: x, lambda x: 2):
         lab.check(function, lambda f: f(2) == 2)
     assert capsys.readouterr().out.splitlines() == ["Not answered yet."] * 2 + ["Correct."] * 2
+
+
+def doubles(function):
+    return all(function(x) == 2 * x for x in (2, 3, 4))
+
+
+def test_wrong_homework_shows_the_failing_case(capsys):
+    def double(x):
+        return x**2
+
+    def with_a_message(function):
+        if function(3) != 6:
+            raise AssertionError("3 should give 6")
+
+    lab.check(double, doubles)
+    lab.check(double, with_a_message)
+    assert capsys.readouterr().out.splitlines() == [
+        "Not right yet. The check stopped after double(3), which gave 9.",
+        "Not right yet: 3 should give 6",
+    ]
+
+
+def test_a_students_own_error_shows_its_line(capsys):
+    def double(x):
+        return [0, 2, 4][x]
+
+    lab.check(double, doubles)
+    assert capsys.readouterr().out.splitlines() == [
+        f"Not right yet: double(3) raised an error in line {double.__code__.co_firstlineno + 1}:",
+        "    return [0, 2, 4][x]",
+        "IndexError: list index out of range",
+    ]
+    lab.check(lambda x, y: x, doubles)
+    assert HINT in capsys.readouterr().out

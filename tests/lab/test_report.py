@@ -1,3 +1,4 @@
+import inspect
 import json
 import os
 import re
@@ -15,23 +16,24 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from browsers import phone
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
+from reorderlib import sentences
 from reorderlib.cli.main import main
-from reorderlib.lab import claims
+from reorderlib.lab import claims, readings
 from reorderlib.lab.claims.verdicts import COLUMNS
-from reorderlib.lab.report import findings, gallery, remake, site, sources
-from reorderlib.runner.plan import plan
+from reorderlib.lab.report import chapters, engine, gallery, reference, site, sources
 
 ROOT = Path(__file__).parents[2]
 CAPTION = "Costs <b>$5</b> & more"
 CLAIM = "Long <i>texts</i> win"
-PAGE = "paper-shuffle-test.html"
+PAGE = "papers/shuffle-test.html"
 DEFAULTS = {"profile": "quick", "corpus": "sample", "recipe": {"rate": 0.1}}
 OPENING = """# 20 · First
 
 Half is $\\frac{1}{2}$. See [next](21_b.ipynb), [unrun](22_c.ipynb), [code](../reorderlib/metrics.py),
-[manual](../docs/a.md), [stored](../figures/full/20_dots.png) and [mine](../diary.txt)."""
+[stored](../figures/full/20_dots.png), [mine](../diary.txt) and ![my scan](../diary.png)."""
 
 
 def draw(root, run, name, size, **parameters):
@@ -52,13 +54,12 @@ def judge(root, *verdicts, paper="shuffle test"):
 @pytest.fixture
 def root(workspace):
     """Notebooks 20 and 21 have run under quick, and 20 has drawn a figure. Under full, both have."""
-    for folder in ("runs/quick", "docs"):
-        (workspace / folder).mkdir(parents=True)
+    (workspace / "runs/quick").mkdir(parents=True)
     (workspace / "notebooks/profiles/full.yml").write_text('"20": {corpus: wsj}')
-    (workspace / "docs/a.md").write_text("# Manual\n\n[Itself](a.md)")
+    plt.imsave(workspace / "diary.png", np.eye(3))
     (workspace / "diary.txt").write_text("We hid.")
     parameters = "\n".join(f"{name} = {value!r}" for name, value in DEFAULTS.items())
-    outputs = [new_output("display_data", {"text/markdown": "*computed* $x^2$"})]
+    outputs = [new_output("display_data", {"text/markdown": "*computed*"})]
     about = {"20_a": {"slides": {"dots": "Results"}}, "21_b": {"needs": ["20"]}, "22_c": {"slides": {"x": "End"}}}
     for name, text in {"20_a": OPENING, "21_b": "# 21 · Second", "22_c": "# 22 · Third"}.items():
         cells = [new_markdown_cell(text), new_code_cell(parameters, metadata={"tags": ["parameters"]}, outputs=outputs)]
@@ -72,23 +73,35 @@ def root(workspace):
     return workspace
 
 
+def article(page):
+    return re.search(r"<article.*</article>", page.read_text(encoding="utf-8"), re.DOTALL)[0]
+
+
 def words(page):
-    body = page.read_text(encoding="utf-8").partition("<body>")[2]
+    body = re.sub(r"<(script|style)>.*?</\1>", "", article(page), flags=re.DOTALL)
     return " ".join(unescape(re.sub(r"<[^>]*>", "", body)).split())
 
 
-def addresses(page, attribute="(?:href|src)"):
-    found = re.findall(rf'<[^>]* {attribute}="([^"]*)"', page.read_text(encoding="utf-8"))
-    return [unquote(unescape(url)).partition("#")[0] for url in found if not re.match(r"\w+:|#", url)]
+def addresses(text, attribute="(?:href|src)"):
+    found = re.findall(rf'<[^>]* {attribute}="([^"]*)"', text)
+    return [unquote(unescape(url)) for url in found if not re.match(r"\w+:", url)]
 
 
 def sizes(page):
-    return [len(plt.imread(page.parent / source)) for source in addresses(page, "src")]
+    return [len(plt.imread(page.parent / source)) for source in addresses(article(page), "src")]
 
 
 def broken_links(folder):
-    inside = {file.relative_to(folder).as_posix() for file in folder.rglob("*")}
-    return [(page.name, url) for page in folder.glob("*.html") for url in addresses(page) if url not in inside]
+    """Those that miss their file or their section, or that leave the folder."""
+    texts = {page: page.read_text(encoding="utf-8") for page in folder.rglob("*.html") if ".report" not in page.parts}
+    inside, broken = set(folder.rglob("*")), []
+    for page, text in texts.items():
+        for url in set(addresses(text)):
+            path, _, section = url.partition("#")
+            target = Path(os.path.normpath(page.parent / path.partition("?")[0])) if path else page
+            if target not in inside or (section and f'id="{section}"' not in texts[target]):
+                broken.append((page.name, url))
+    return broken
 
 
 def test_the_committed_gallery_is_current_and_complete():
@@ -108,41 +121,67 @@ def test_the_sources_are_the_cited_papers_and_those_of_the_ledger():
         cited[paper["title"]] = (authors, f"{paper['conference']['name']} {paper['year']}")
     assert {source.title: (source.authors, source.venue) for source in sources.SOURCES.values()} == cited
     assert set(pd.read_csv(ROOT / "figures/full/claims.csv").paper) == set(sources.SOURCES)
-    assert set(findings.MEANINGS) == set(claims.VERDICTS)
+    assert set(readings.MEANINGS) == set(claims.VERDICTS)
 
 
 def test_the_findings_follow_the_ledger(root):
     said = words(site.build(root, "quick"))
-    assert "Of 4 claims, the full run tests 3. 2 reproduced 1 contradicted 1 not tested" in said
-    assert f"contradicted {CLAIM} 1 Ours: 0.75 [0.7, 0.8], n = 1,200" in said
-    assert f"{CLAIM} 2" not in said
+    assert "make 4 claims, and our full run tests 3." in said and "2 reproduced 1 contradicted 1 not tested" in said
+    assert re.findall(rf"(\w+) {CLAIM} (\d)", said) == [("contradicted", "1")]
 
     judge(root, *["reproduced"] * 5, "no effect")
     said = words(site.build(root, "quick"))
-    assert "Of 6 claims, the full run tests 6. 5 reproduced 1 no effect" in said
-    assert re.findall(rf"{CLAIM} (\d)", said) == ["0", "1", "2", "5"]
+    assert "5 reproduced 1 no effect" in said and re.findall(rf"{CLAIM} (\d)", said) == ["5"]
 
     (root / "figures/full/claims.csv").unlink()
     assert "no verdicts yet" in words(site.build(root, "quick"))
 
 
+def test_a_headline_has_the_runs_own_numbers_or_is_left_out(root):
+    scores = pd.DataFrame({"system": ["n-gram", "LSTM", "syntactic", "random order"], "value": [11.1, 2, 13.3, 4]})
+    scores = scores.assign(task="syntax, WORDS", low=1, high=14, n=50)
+    scores.to_csv(root / "figures/full/scores.csv")
+    said = words(site.build(root, "quick"))
+    assert "BLEU of 11.1." in said and "parse tree gets 13.3." in said
+    scores[1:].to_csv(root / "figures/full/scores.csv")
+    assert "BLEU of" not in words(site.build(root, "quick"))
+
+
 def test_a_figure_stands_with_its_slide_run_command_and_claims(root):
-    page = site.build(root, "quick").with_name(PAGE)
-    first, second, third = re.split(r"2\d · \w+", words(page))[-3:]
-    assert first.startswith(f" In the talk: Results {CAPTION} From the quick run")
-    assert f"reorderlib run --profile quick 20 reproduced {CLAIM} 0 Ours0.75" in first
+    page = site.build(root, "quick").parent / PAGE
+    first, second, third = re.split(r"2\d · \w+¶", words(page))[-3:]
+    assert f"{CAPTION} From the quick run. It answers the slide Results." in first
+    assert f"Compute it anew: reorderlib run --profile quick 20 reproduced {CLAIM} 0" in first
+    assert "Measured accuracy Ours 0.750 [0.700, 0.800], n = 1,200 Published 0.47 Our test above 0.5" in first
     assert "From the full run" in second and "reorderlib run --profile full 21" in second
     assert "no figure here. reorderlib run --profile quick 22" in third
     assert sizes(page) == [8, 24]
-    assert "figures/full/20_dots.png" in addresses(page, "href")  # the one behind the verdicts
+    assert "../files/figures/full/20_dots.png" in addresses(article(page), "href")  # the one behind the verdicts
+
+
+@pytest.mark.parametrize(
+    ("used", "expected"),
+    [
+        ({}, ["made it"]),
+        ({"reuse": True}, ["made it", "made it --set reuse=false"]),
+        ({"stored": True}, ["made it", "reorderlib run --profile full 20 --set reuse=false"]),
+    ],
+)
+def test_a_command_that_only_redraws_comes_with_one_that_computes(root, used, expected):
+    draw(root, "full", "20_dots.png", 8, reuse=True)
+    draw(root, "quick", "20_dots.png", 8, **used)
+    file = root / "figures/quick/20_settings.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"command": "made it"}))
+    commands = chapters.Run(root, "quick", private=True).drawn["20_dots.png"].commands
+    assert list(commands.values()) == expected and commands["Compute it anew"] == expected[-1]
 
 
 def test_a_paper_of_ones_own_gets_a_page_even_if_its_figure_is_gone(root):
-    judge(root, "inconclusive", paper="My/idea")
+    judge(root, "inconclusive", paper="My/*idea*")
     for figure in root.glob("figures/*/20_dots.png"):
         figure.unlink()
-    said = words(site.build(root, "quick").with_name("paper-my-idea.html"))
-    assert "No figure has been drawn" in said and f"inconclusive {CLAIM} 0" in said
+    said = words(site.build(root, "quick").parent / "papers/my-idea-.html")
+    assert said.startswith("My/*idea*") and "No figure has been drawn" in said and f"inconclusive {CLAIM} 0" in said
 
 
 def test_a_copy_is_whole_and_later_runs_leave_it_alone(root, tmp_path):
@@ -151,12 +190,38 @@ def test_a_copy_is_whole_and_later_runs_leave_it_alone(root, tmp_path):
     assert sizes(folder / PAGE) == [8, 24]
     copy = Path(shutil.copytree(folder, tmp_path / "elsewhere"))
     assert broken_links(copy) == []
-    assert {"reorderlib-metrics.py.html", "docs-a.md.html", "21_b.html"} < set(addresses(copy / "20_a.html"))
+    linked = set(addresses(article(copy / "notebooks/20_a.html")))
+    assert {"../files/reorderlib/metrics.py.html", "../files/figures/full/20_dots.png", "21_b.html"} < linked
     assert not list(copy.rglob("diary*"))
 
+
+def test_a_later_build_follows_what_came_and_went(root):
+    folder = site.build(root, "quick").parent
     draw(root, "quick", "20_other.png", 32)
+    (folder / "21_b.ipynb").unlink()
+    shutil.copy(root / "notebooks/22_c.ipynb", folder)
     site.build(root, "quick")
-    assert [file.name for file in folder.glob("figures/quick/*")] == ["20_other.png"]
+    assert [file.name for file in folder.glob("files/figures/quick/*")] == ["20_other.png"]
+    assert sorted(page.name for page in folder.glob("notebooks/*")) == ["20_a.html", "22_c.html"]
+    assert "notebooks/22_c.html" in addresses((folder / "play.html").read_text(encoding="utf-8"))  # in its menu
+    assert broken_links(folder) == []
+
+
+def test_a_failure_leaves_the_earlier_report_and_spoils_no_later_one(root, monkeypatch):
+    before = words(index := site.build(root, "quick"))
+    judge(root, "no effect")
+    with monkeypatch.context() as patched, pytest.raises(ZeroDivisionError):
+        patched.setattr(engine.Sphinx, "build", lambda app: 1 / 0)
+        site.build(root, "quick")
+    assert words(index) == before
+    assert "1 no effect" in words(site.build(root, "quick"))
+
+
+def test_a_link_that_misses_its_section_is_reported(root, caplog):
+    cells = [new_markdown_cell("# 21 · Second\n\n[there](20_a.ipynb#nowhere)")]
+    nbformat.write(new_notebook(cells=cells), root / "runs/quick/21_b.ipynb")
+    assert broken_links(site.build(root, "quick").parent) == [("21_b.html", "20_a.html#nowhere")]
+    assert "nowhere" in caplog.text
 
 
 def test_a_ledger_older_than_a_run_is_pointed_out(root):
@@ -166,103 +231,121 @@ def test_a_ledger_older_than_a_run_is_pointed_out(root):
     assert "older than the last run of notebook 20." in words(site.build(root, "quick"))
 
 
-@pytest.mark.parametrize("run", ["quick", "full", "mine"])
-def test_the_command_gives_the_parameters_that_drew_the_figure(root, run):
-    changed = {"corpus": "it's mine", "recipe": {"rate": 1e-5}}
-    draw(root, run, "20_dots.png", 8, **changed)
-    draw(root, run, "21_lines.png", 8, corpus="abc")
-    args = main.parser().parse_args(shlex.split(remake.Commands(root, run, private=True)("21"))[1:])
-    jobs = plan(root, args.profile, args.numbers, args.set, args.name)
-    expected = DEFAULTS | {"profile": run}
-    assert [job.values for job in jobs] == [expected | changed, expected | {"corpus": "abc"}]
-
-
-@pytest.mark.parametrize(("corpus", "profile"), [("sample", "quick"), ("wsj", "full"), ("abc", "quick")])
-def test_a_named_run_goes_on_under_the_profile_that_it_is_nearest_to(root, corpus, profile):
-    draw(root, "mine", "20_dots.png", 8, corpus=corpus)
-    assert remake.Commands(root, "mine", private=True)("22") == f"reorderlib run --profile {profile} --name mine 22"
-
-
 def test_a_run_on_ones_own_files_is_flagged_and_never_in_the_committed_report(root, tmp_path):
-    assert "your own files" not in words(site.build(root, "full"))
+    assert "your own files" not in site.build(root, "full").read_text(encoding="utf-8")
     draw(root, "full-private", "20_dots.png", 48, corpus=str(root / "diary.txt"))
     (root / "runs/full/20.private").touch()
-    own = site.build(root, "full").with_name(PAGE)
-    assert sizes(own) == [48, 24] and "your own files" in words(own)
-    public = site.export(root, tmp_path / "site").with_name(PAGE)
+    own = site.build(root, "full").parent / PAGE
+    assert sizes(own) == [48, 24]
+    assert all("your own files" in page.read_text(encoding="utf-8") for page in (own, root / "runs/full/play.html"))
+    public = site.export(root, tmp_path / "site").parent / PAGE
     assert sizes(public) == [16, 24] and "diary" not in public.read_text(encoding="utf-8")
 
 
 def test_an_export_has_the_site_alone_and_overwrites_nothing(root, capsys):
     assert main(["report", "site", "--profile", "quick"]) == 0
-    assert {file.suffix for file in (root / "site").rglob("*") if file.is_file()} == {".html", ".png"}
-    assert main(["report", "docs"]) == 2 and "not empty" in capsys.readouterr().err
+    assert (root / "site/notebooks/20_a.html").exists()
+    assert not [file for file in (root / "site").rglob("*") if file.suffix in (".ipynb", ".pickle", ".doctree")]
+    assert main(["report", "notebooks"]) == 2 and "not empty" in capsys.readouterr().err
     assert main(["report", "other", "--profile", "qiuck"]) == 2 and "nothing has run" in capsys.readouterr().err
-    assert (root / "docs/a.md").exists() and not (root / "other").exists()
+    assert (root / "notebooks/20_a.ipynb").exists() and not (root / "other").exists()
+
+
+def test_the_reference_agrees_with_the_imported_library():
+    [entry] = [entry for entry in reference.entries("reorderlib.sentences") if entry.name == "cross_attention"]
+    assert entry.doc == inspect.getdoc(sentences.cross_attention)
+    assert re.findall(r"(\w+):", entry.signature) == list(inspect.signature(sentences.cross_attention).parameters)
+    assert (ROOT / entry.place).read_text().splitlines()[entry.line - 1].startswith("def cross_attention(")
+    code = "from reorderlib.shuffle import shuffle_test\nsentences.ReBart.load(data.load(x))"
+    assert reference.used_in(code) == ["reorderlib/sentences/rebart.py", "reorderlib/shuffle/protocol.py"]
 
 
 @pytest.fixture(scope="module")
 def published(tmp_path_factory):
-    """What the Pages workflow would upload, made by its own command."""
+    """What the Pages workflow would upload, made by its own command. It gives no warning, and loads no torch."""
     steps = yaml.safe_load((ROOT / ".github/workflows/pages.yml").read_text())["jobs"]["build"]["steps"]
     _, *arguments, target = shlex.split(steps[-2]["run"])
     assert target == steps[-1]["with"]["path"]
     folder = tmp_path_factory.mktemp("pages")
-    subprocess.run([sys.executable, *arguments, folder], cwd=ROOT, check=True)
+    command = [sys.executable, "-X", "importtime", *arguments, folder]
+    said = subprocess.run(command, cwd=ROOT, check=True, capture_output=True, text=True).stderr.splitlines()
+    assert [line for line in said if not line.startswith("import time:") or line.endswith(" torch")] == []
     return folder
 
 
-@pytest.fixture
-def phone():
-    playwright = pytest.importorskip("playwright.sync_api", reason="pip install playwright")
-    if not (browser := next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)):
-        pytest.skip("neither Chromium nor Chrome is on the PATH")
-    quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-    with playwright.sync_playwright() as driver:
-        chromium = driver.chromium.launch(executable_path=browser, args=quiet)
-        yield chromium.new_page(offline=True, viewport={"width": 390, "height": 844})
+@pytest.mark.slow
+def test_no_link_of_the_published_site_is_broken(published):
+    assert broken_links(published) == []
+    texts = "".join(page.read_text(encoding="utf-8") for page in published.rglob("*.html"))
+    left_out = re.findall('title="Not part of this report: ([^"]*)"', texts)
+    assert [place for place in left_out if not (ROOT / place).exists()] == []
+    assert '<code class="absent">' not in texts  # a formula that could not be drawn
 
 
 @pytest.mark.slow
-def test_the_published_site_has_every_claim_figure_and_notebook(published):
-    assert broken_links(published) == []
-    shown = {source for page in published.glob("*.html") for source in addresses(page, "src")}
-    assert shown == {f"figures/full/{file.name}" for file in ROOT.glob("figures/full/*.png")}
-    said = "".join(map(words, published.glob("paper-*.html")))
+def test_the_published_site_has_every_finding_claim_figure_table_and_page(published):
+    assert article(published / "index.html").count('class="headline"') == len(sources.SOURCES)
+    pages = [published / "more.html", *published.glob("papers/*.html")]
+    offered = {Path(url).name for page in pages for url in addresses(article(page))}
+    assert {file.name for kind in ("png", "pdf", "tex") for file in ROOT.glob(f"figures/full/*.{kind}")} <= offered
+    said = "".join(map(words, pages))
     ledger = pd.read_csv(ROOT / "figures/full/claims.csv")
     assert not [row.claim for row in ledger.itertuples() if f"{row.verdict} {row.claim}" not in said]
-    assert not [file for file in ROOT.glob("notebooks/*.ipynb") if not (published / f"{file.stem}.html").exists()]
+    in_menu = set(addresses(article(published / "index.html")))
+    files = [*ROOT.glob("notebooks/*.ipynb"), *ROOT.glob("docs/**/*.md")]
+    assert {file.relative_to(ROOT).with_suffix(".html").as_posix() for file in files} <= in_menu
 
 
 @pytest.mark.slow
-def test_the_published_site_fits_a_phone(published, phone):
-    phone.goto((published / "index.html").as_uri())
-    assert phone.locator("#overall").bounding_box()["y"] < 400
-    verdicts = 0
-    for page in [published / "index.html", published / "90_claims.html", *published.glob("paper-*.html")]:
-        phone.goto(page.as_uri())
-        assert phone.evaluate("document.documentElement.scrollWidth") == 390, page.name
-        assert phone.evaluate("[...document.images].every(image => image.naturalWidth)"), page.name
-        edges = phone.locator(".claim .verdict").evaluate_all("all => all.map(v => v.getBoundingClientRect().right)")
-        assert all(0 < edge <= 390 for edge in edges), page.name
-        verdicts += len(edges)
-    assert verdicts == len(pd.read_csv(ROOT / "figures/full/claims.csv"))
+def test_the_published_site_fits_a_phone_folds_its_solutions_and_can_be_searched(published):
+    with phone() as page:
+        for file in published.rglob("*.html"):
+            if "files" not in file.relative_to(published).parts:
+                page.goto(file.as_uri())
+                assert page.evaluate("document.documentElement.scrollWidth") == 390, file.name
+                assert page.evaluate("[...document.images].every(image => image.naturalWidth)"), file.name
+                solutions = page.locator("details", has=page.locator("summary", has_text="Solution"))
+                assert all(solutions.evaluate_all("all => all.map(d => !d.open && d.children.length > 1)")), file.name
+
+        page.goto((published / "notebooks/90_claims.html").as_uri())
+        assert page.get_by_text("standalone.set_up()").is_hidden()
+        edges = page.locator("[data-label=verdict]").evaluate_all(
+            "all => all.map(v => v.getBoundingClientRect().right)"
+        )
+        assert edges and all(0 < edge <= 390 for edge in edges)
+
+        page.goto((published / "search.html").as_uri() + "?q=Kneser")
+        page.locator("#search-results a[href*='30_word_search']").first.wait_for()
 
 
 @pytest.mark.slow
-def test_the_report_reads_in_a_browser_with_no_network(root, phone):
-    asked = []
-    phone.on("request", lambda request: asked.append(request.url))
-    phone.goto(site.build(root, "quick").as_uri())
-    phone.get_by_role("link", name=f"{CLAIM} 1").click()
-    assert phone.locator(".claim:target .verdict").inner_text() == "contradicted"
-    assert phone.locator("figcaption").first.inner_text() == CAPTION
+def test_the_report_reads_in_a_browser_with_no_network_and_no_scripts(root):
+    with phone(java_script_enabled=False) as page:
+        asked = []
+        page.on("request", lambda request: asked.append(request.url))
+        page.goto(site.build(root, "quick").as_uri())
+        assert page.get_by_text("Put this story in order.").is_visible()
+        page.get_by_role("link", name=f"{CLAIM} 1").click()
+        assert page.locator(".claim:target .verdict").inner_text() == "contradicted"
+        assert page.locator("figure > p").first.inner_text() == CAPTION
 
-    phone.locator("h2").get_by_role("link", name="20 · First").click()
-    above, below = (phone.locator("mfrac mn").nth(k).bounding_box() for k in (0, 1))
-    assert above["y"] < below["y"]  # drawn as a fraction
-    assert phone.locator("msup").count() == 1
-    assert phone.locator(".absent").all_inner_texts() == ["unrun", "mine"]
-    phone.get_by_role("link", name="next").click()
-    assert phone.locator("h1").inner_text() == "21 · Second"
-    assert asked and all(url.startswith("file:") for url in asked)
+        page.goto((root / "runs/quick/notebooks/20_a.html").as_uri())
+        above, below = (page.locator("mfrac mn").nth(k).bounding_box() for k in (0, 1))
+        assert above["y"] < below["y"]  # drawn as a fraction
+        assert page.locator(".absent").all_inner_texts() == ["unrun", "mine", "my scan"]
+        page.locator("article").get_by_role("link", name="next").click()
+        assert page.locator("h1").inner_text().startswith("21 · Second")
+        assert asked and all(url.startswith("file:") for url in asked)
+
+
+@pytest.mark.slow
+def test_a_students_report_has_our_manual_and_none_of_their_own_pages(tmp_path):
+    assert main(["init", str(tmp_path), "--student"]) == 0
+    (tmp_path / "docs").mkdir()
+    (tmp_path / "docs/diary.md").write_text("# We hid")
+    (tmp_path / "runs/quick").mkdir(parents=True)
+    shutil.copy(tmp_path / "notebooks/90_claims.ipynb", tmp_path / "runs/quick")
+    folder = site.build(tmp_path, "quick").parent
+    assert broken_links(folder) == [] and not list(folder.rglob("diary*"))
+    assert "../docs/claims.html" in addresses(article(folder / "notebooks/90_claims.html"))
+    assert "./run_all.sh" not in words(folder / "README.html")

@@ -42,13 +42,13 @@ def test_a_full_run_on_ones_own_text_leaves_the_committed_figures_alone(workspac
         parameter == "corpus"
     )
     assert "secret" not in gallery.readme(workspace)
-    assert "figures/full-private/01_ids.csv" in site.build(workspace, "full").read_text()
+    assert "figures/full-private/01_ids.csv" in site.build(workspace, "full").with_name("more.html").read_text()
 
     lab.Notebook("01", DEFAULTS).records("ids", lambda: pd.DataFrame({"id": ["sample-1"]}))
     assert lab.Notebook("02", DEFAULTS).read("01_ids").id.tolist() == ["sample-1"]
 
 
-@pytest.mark.parametrize("name", ["$1_$2.txt", "<script>x()</script>", "![a](b.png)", r"\begin{x}_\end{x}"])
+@pytest.mark.parametrize("name", ["$1_$2.txt", "<script>x()</script>", "![a](b.png)", r"\begin{x}_\end{x}", "{eval}x"])
 def test_a_name_stays_text_in_the_report(workspace, monkeypatch, name):
     shown = []
     monkeypatch.setattr(notebook, "display", lambda *items: shown.extend(items))
@@ -59,9 +59,21 @@ def test_a_name_stays_text_in_the_report(workspace, monkeypatch, name):
     nb.figure(plots.panels()[0], "figure", f"On {name}")
     texts = [item.data for item in shown if type(item).__name__ == "Markdown"]
     write(workspace / "runs/full/01_a.ipynb", [new_output("display_data", {"text/markdown": text}) for text in texts])
-    page = site.build(workspace, "full").with_name("01_a.html").read_text()
+    page = (site.build(workspace, "full").parent / "notebooks/01_a.html").read_text()
     assert "".join(ElementText(page).parts).count(f"On {name}") == 3
     assert "<strong>won</strong>" in page
+    assert f"On {name}" in ElementText((workspace / "runs/full/more.html").read_text()).parts
+
+
+def test_a_caption_cannot_pull_a_file_into_the_report(workspace):
+    (secret := workspace / "diary.txt").write_text("We hid.")
+    caption = f"a\n~~~~~~\n\n```{{include}} {secret}\n```\n"
+    write(workspace / "notebooks/01_a.ipynb")
+    lab.Notebook("01", DEFAULTS).table(pd.DataFrame({"a": [1]}), "table", caption)
+    write(workspace / "runs/full/01_a.ipynb", [new_output("display_data", {"text/markdown": caption})])
+    folder = site.build(workspace, "full").parent
+    for page in ("more.html", "notebooks/01_a.html"):
+        assert "diary.txt" in (folder / page).read_text() and "We hid." not in (folder / page).read_text()
 
 
 class ElementText(HTMLParser):

@@ -48,7 +48,7 @@ def _setups(rows: pd.DataFrame) -> str:
     """What we ran in the place of the paper's set-up."""
     notebooks = rows.groupby("setup", sort=False)["notebook"].unique()
     setups = [f"({', '.join(numbers)}) {setup}." for setup, numbers in notebooks.items()]
-    return textwrap.fill("Our set-up, by notebook: " + " ".join(setups), 205)
+    return textwrap.fill("Our set-up, by notebook: " + " ".join(setups), 185)
 
 
 def draw(rows: pd.DataFrame) -> Figure:

@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from reorderlib import packaged, storage
 from reorderlib.errors import Unavailable
-from reorderlib.lab import links, readings, toys
+from reorderlib.lab import links, readings, template, toys
 from reorderlib.lab.report import chapters, findings, notebook_pages, reference
 from reorderlib.lab.report.stage import Stage
 
@@ -38,7 +38,10 @@ def _add_manual(stage: Stage) -> dict[str, list[str]]:
     texts = {place: file for place in [*manual, *cards, "figures/README.md"] if (file := links.ours(place))}
     stage.pages |= set(texts)
     for place, file in texts.items():
-        stage.write(place, stage.relinked(file.read_text(encoding="utf-8"), place))
+        text = file.read_text(encoding="utf-8")
+        if not (stage.root / "run_all.sh").exists():
+            text = template.without_checkout(text)
+        stage.write(place, stage.relinked(text, place))
     modules = reference.modules()
     stage.fill(
         "reference.md", "reference.md", modules={name: reference.entries(name) for name in modules}, docs=modules

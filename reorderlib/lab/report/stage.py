@@ -108,7 +108,7 @@ class Stage:
             if place in self.pages and not is_output:
                 return link.markdown(page, place)
             if not (address := self.address(page, place)):
-                return f'<span class="absent" title="Not part of this report">{link.text}</span>'
+                return f'<span class="absent" title="Not part of this report: {html.escape(place)}">{link.text}</span>'
             if link.is_image:
                 return f'<span class="wide"><img src="{address}" alt="{html.escape(link.text)}"></span>'
             return f'<a href="{address}">{link.text}</a>'
