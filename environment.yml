@@ -8,6 +8,7 @@ dependencies:
   - accelerate=1.13.0
   - charset-normalizer=3.5.2
   - filelock=4.2.0
+  - furo=2024.8.6
   - hatchling=1.32.4
   - huggingface_hub=1.32.0
   - hypothesis=6.170.1
@@ -22,6 +23,7 @@ dependencies:
   - markdown-it-py=4.2.0
   - matplotlib-base=3.11.2
   - mypy=1.20.0
+  - myst-nb=1.4.0
   - nbclient=0.11.0
   - nbconvert-core=7.17.2
   - nbformat=5.11.1
@@ -43,6 +45,7 @@ dependencies:
   - scikit-learn=1.9.1
   - scipy=1.18.1
   - seaborn-base=0.13.2
+  - sphinx=9.1.0
   - tabulate=0.10.0
   - tokenizers=0.23.3
   - tqdm=4.70.1

@@ -17,7 +17,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests share the cores with 
 
 
 def _needs_a_run(item):
-    return bool({"smoke_run", "paper_run"} & set(item.fixturenames))
+    return bool({f"{name}_run" for name in notebook_runs.ARGUMENTS} & set(item.fixturenames))
 
 
 def pytest_make_parametrize_id(val, argname):
@@ -33,7 +33,7 @@ def pytest_collection_modifyitems(items):
 def runs(request, tmp_path_factory):
     """The notebooks run in the background, while the other tests do."""
     wanted = [
-        name for name in ("smoke", "paper") if any(f"{name}_run" in i.fixturenames for i in request.session.items)
+        name for name in notebook_runs.ARGUMENTS if any(f"{name}_run" in i.fixturenames for i in request.session.items)
     ]
     started = notebook_runs.start(tmp_path_factory.mktemp("runs") / "mon café", wanted) if wanted else {}
     yield started
@@ -50,6 +50,11 @@ def smoke_run(runs):
 @pytest.fixture(scope="session")
 def paper_run(runs):
     return runs["paper"].workspace()
+
+
+@pytest.fixture(scope="session")
+def stored_run(runs):
+    return runs["stored"].workspace()
 
 
 @pytest.fixture(autouse=True)

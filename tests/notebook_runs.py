@@ -9,7 +9,16 @@ from typing import NamedTuple
 import yaml
 from tiny_paper import tiny_paper
 
+from reorderlib.lab import parameters
+
 ROOT = Path(__file__).parents[1]
+#: The third run takes the path of Run All, on which the costly parts come from the committed records.
+WITH_STORED = [job.number for job in parameters.read_jobs(ROOT).values() if "stored" in job.defaults]
+ARGUMENTS = {
+    "smoke": ["--profile", "smoke", "--solutions"],
+    "paper": ["--profile", "paper", "--solutions"],
+    "stored": ["--profile", "smoke", "--solutions", "--set", "stored=true", *WITH_STORED],
+}
 
 
 class Run(NamedTuple):
@@ -24,7 +33,12 @@ class Run(NamedTuple):
 
 def start(folder, profiles):
     site = folder / "site-packages"
-    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=ROOT, check=True)
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder],
+        cwd=ROOT,
+        env=os.environ | {"REORDERLIB_PACK_EDITS": "1"},
+        check=True,
+    )
     install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-index", "--target", site]
     subprocess.run([*install, *folder.glob("*.whl")], check=True)
     environment = {k: v for k, v in os.environ.items() if not k.startswith("REORDERLIB_")}
@@ -39,7 +53,7 @@ def start(folder, profiles):
         python("-m", "reorderlib", "init", profile)
         root = folder / profile
         (root / "notebooks/profiles/paper.yml").write_text(yaml.safe_dump(tiny_paper(ROOT)))
-        command = [sys.executable, "-m", "reorderlib", "run", "--profile", profile, "--solutions"]
+        command = [sys.executable, "-m", "reorderlib", "run", "--jobs", "1", *ARGUMENTS[profile]]
         with (root / "run.log").open("wb") as log:
             runs[profile] = Run(subprocess.Popen(command, cwd=root, env=environment, stdout=log, stderr=log), root)
     return runs

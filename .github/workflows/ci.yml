@@ -8,8 +8,6 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
-        with:
-          fetch-depth: 0  # a test runs the first release
       - uses: mamba-org/setup-micromamba@v3
       - run: bash .ci/run
 
@@ -25,8 +23,6 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
-        with:
-          fetch-depth: 0
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"

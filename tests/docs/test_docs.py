@@ -52,7 +52,7 @@ def initialised(tmp_path_factory):
 def folder(initialised, monkeypatch):
     monkeypatch.chdir(initialised)
     monkeypatch.syspath_prepend(initialised)
-    monkeypatch.setattr(preflight, "check_inputs", lambda *args, **options: None)  # it would download
+    monkeypatch.setattr(preflight, "check_inputs", lambda jobs: [])  # it would download
     yield initialised
     sys.modules.pop("my_module", None)
 

@@ -1,4 +1,4 @@
-"""The code of docs/how-to.md, with a tiny model and the packaged texts in place of what must be downloaded."""
+"""Two how-to pages, with a tiny model and the packaged texts in place of what must be downloaded."""
 
 import json
 import re
@@ -15,7 +15,8 @@ from reorderlib.cli.main import main
 from reorderlib.lab import tables
 
 ROOT = Path(__file__).parents[2]
-PAGE = (ROOT / "docs/how-to.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/how-to/compare-my-system.md").read_text(encoding="utf-8")
+PAGE += (ROOT / "docs/how-to/reproduce-a-figure.md").read_text(encoding="utf-8").partition("## Change a setting")[2]
 STORED = "figures/full/records/10_predictions.parquet"
 SWAPS = {
     "packaged:rebart-rocstories": "tiny-model",

@@ -8,6 +8,7 @@ from pathlib import Path
 import nbformat
 import pandas as pd
 import pytest
+from notebook_runs import WITH_STORED
 
 from reorderlib.cli.main import main
 from reorderlib.lab import tables
@@ -59,6 +60,23 @@ def test_every_notebook_runs_under_smoke(smoke_run):
     assert list(scores) == ["task", "dataset", "system", "metric", "value", "low", "high", "n"]
     assert scores.notna().all(axis=None)
     assert not scores.duplicated(["task", "dataset", "system", "metric"]).any()
+
+
+@pytest.mark.slow
+def test_run_all_draws_the_committed_results_from_the_stored_records(stored_run):
+    scores, committed = (
+        pd.read_csv(stored_run / "figures/smoke/scores.csv"),
+        pd.read_csv(ROOT / "figures/full/scores.csv"),
+    )
+    redrawn = scores[scores.task.str.endswith(" (stored full run)")]
+    redrawn = redrawn.assign(task=redrawn.task.str.removesuffix(" (stored full run)"))
+    assert len(redrawn.merge(committed)) == len(redrawn) > 300
+    for number in WITH_STORED:
+        names = [
+            {file.name for file in folder.glob(f"{number}_*.png")}
+            for folder in (ROOT / "figures/full", stored_run / "figures/smoke")
+        ]
+        assert names[0] == names[1]
 
 
 @pytest.mark.slow
