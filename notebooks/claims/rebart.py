@@ -421,8 +421,8 @@ def corpora_setup(read: Records) -> str:
 
 
 def contest_setup(read: Records) -> str:
-    used = read.parameters("18")
-    encoders = dict.fromkeys(Path(name).name for name in (used["encoder"], used.get("pair_encoder")) if name)
+    rows = read("18_systems")
+    encoders = rows.backbone[~rows.system.str.contains(" head")].dropna().unique()
     return f"{corpora_setup(read)}; our rebuilds of the opponents, on {' and '.join(encoders)}"
 
 
