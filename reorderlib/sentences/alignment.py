@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from reorderlib import checks
-from reorderlib.data.text import split_sentences
+from reorderlib.data.text import corpus_sentences
 from reorderlib.documents import render
 
 SAME_SENTENCE = 0.5  # the least overlap at which a written sentence counts as a copy of an input sentence
@@ -21,7 +21,7 @@ def _words(text: str) -> Counter[str]:
 def _overlaps(sentences: Sequence[str], text: str) -> np.ndarray:
     """[written sentences, input sentences]: the Dice coefficient of their words."""
     checks.is_list(sentences, "the sentences")
-    given, written = list(map(_words, sentences)), list(map(_words, split_sentences(text)))
+    given, written = list(map(_words, sentences)), list(map(_words, corpus_sentences(text)))
     rows = [[2 * (w & g).total() / max(w.total() + g.total(), 1) for g in given] for w in written]
     return np.array(rows).reshape(len(written), len(given))
 
