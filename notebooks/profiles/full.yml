@@ -23,46 +23,10 @@
 "14": {packaged_model: ""}
 "15": {packaged_model: "", n_documents: 200, reuse: true}
 # Where these give no sizes, they are the parameters below `stored` in each notebook.
-"16":
-  <<: &on_stories {stored: false, settings: {adapter_rank: 16}, n_dev: 500, n_test: 1000, more_seeds: [1], reuse: true}
-  learning_rates: [6e-4, 1e-3]
-  recipe: {steps: 2000, batch_size: 8, evaluations: 6}
-  backbone_recipes: {google-t5/t5-small: {steps: 3000}}
-"17":
-  <<: *on_stories
-  recipe: {steps: 2000, batch_size: 8, learning_rate: 6e-4, evaluations: 6}
-"18":
-  stored: false
-  backbone: facebook/bart-large-mnli
-  corpora: [neurips-standard, aan, acl, rocstories, sind, movie-plots]
-  settings: {frozen_layers: 4, adapter_rank: 8, max_sentence_tokens: 64}
-  recipe: {steps: 100, batch_size: 8, accumulation: 4, learning_rate: 4e-4, evaluations: 3}
-  corpus_recipes:
-    aan: {steps: 180}
-    sind: {steps: 300, accumulation: 1}
-    movie-plots: {steps: 240}
-  start_model: packaged:rebart-rocstories
-  cold_corpora: [movie-plots]
-  packaged_models: {rocstories: "packaged:rebart-rocstories", neurips-standard: "packaged:rebart-neurips"}
-  n_dev: 100
-  n_test: 402  # all of neurips-standard
-  short_of_tests: [movie-plots]
-  pair_encoder: albert/albert-base-v2
-  baselines_on: [rocstories, neurips-standard]
-  pairs_on: [rocstories]
-  han_on: []
-  baseline_recipes:
-    HAN: &until_flat {steps: 12000, batch_size: 16, learning_rate: 2e-3, warmup: 0.01, evaluations: 40, patience: 4}
-    FUDecoder: *until_flat
-    RankTxNet: {steps: 3000, batch_size: 16, learning_rate: 1e-4, warmup: 0.02, evaluations: 20, patience: 4}
-    B-TSort: {steps: 600, batch_size: 16, learning_rate: 4e-4, evaluations: 6}
-    BERSON: {steps: 500, batch_size: 8, learning_rate: 2e-4, evaluations: 6}
-  baseline_settings: {B-TSort: {adapter_rank: 16, segments: true}, BERSON: {adapter_rank: 16}}
-  small_backbone: facebook/bart-base
-  small_recipe: {steps: 2000, batch_size: 8, learning_rate: 6e-4, evaluations: 6}
-  small_corpus_recipes: {neurips-standard: {steps: 1000}}  # about as many abstracts as the large model saw
-  reuse: true
-"19": {stored: false, sources: [movie-plots, rocstories, neurips-standard], respelled: [acl], n_test: 200, reuse: true}
+"16": {stored: false, reuse: true}
+"17": {stored: false, reuse: true}
+"18": {stored: false, reuse: true}
+"19": {stored: false, reuse: true}
 "20": {stored: false, reuse: true}
 "21": {stored: false, shared_pass: true}
 "22":

@@ -24,41 +24,50 @@
 "16":
   stored: false
   backbones: [facebook/bart-large, google-t5/t5-large]
-  learning_rates: [5e-6, 1e-4]  # T5's is our choice
   lengths: [2, 40]
-  settings: &released_settings {markers: new, softmax: vocabulary, train_embeddings: true, dropout: null}
-  recipe: {epochs: 1, batch_size: 32, accumulation: 4, warmup: 0, evaluations: 10}
+  settings: {markers: new, softmax: vocabulary, train_embeddings: true, dropout: null}
+  recipe: {epochs: 1, batch_size: 32, accumulation: 4, learning_rate: 5e-6, warmup: 0, evaluations: 10}
+  recipe_changes: {google-t5/t5-large: {learning_rate: 1e-4}}  # our choice
   n_dev: null
   n_test: null
   precision: float32
+  more_seeds: []
 "17":
   stored: false
   backbone: facebook/bart-large
   lengths: [2, 40]
   settings: {train_embeddings: true, dropout: null}
-  recipe: &released_recipe {epochs: 1, batch_size: 32, accumulation: 4, learning_rate: 5e-6, warmup: 0, evaluations: 10}
+  recipe: {epochs: 1, batch_size: 32, accumulation: 4, learning_rate: 5e-6, warmup: 0, evaluations: 10}
   n_dev: null
   n_test: null
   precision: float32
+  more_seeds: []
 "18":
   stored: false
-  backbone: facebook/bart-large
+  corpora: [neurips, aan, acl, rocstories, sind, movie-plots]  # add nsf and arxiv if you have downloaded them
   lengths: [2, 40]
-  settings: *released_settings
-  recipe: *released_recipe
-  n_dev: null
-  n_test: null
-  encoder: google-bert/bert-base-uncased
-  baselines_on: [neurips, aan, acl, nsf, arxiv, rocstories, sind, movie-plots]
+  backbone: facebook/bart-large
+  settings: {markers: new, softmax: vocabulary, train_embeddings: true, dropout: null}
+  recipe: {epochs: 1, batch_size: 32, accumulation: 4, learning_rate: 5e-6, warmup: 0, evaluations: 10}
+  start_model: ""
+  small_backbone: ""
+  departures: {}
+  baselines:
+    B-TSort: {encoder: google-bert/bert-base-uncased, segments: true}
+    RankTxNet: {encoder: google-bert/bert-base-uncased}
+    BERSON: {encoder: google-bert/bert-base-uncased}
+    HAN: {encoder: google-bert/bert-base-uncased}
+    FUDecoder: {encoder: google-bert/bert-base-uncased}
   baseline_recipes:  # our choice
     B-TSort: {steps: 5000, batch_size: 16, learning_rate: 2e-5, evaluations: 10}
     RankTxNet: {steps: 5000, batch_size: 16, learning_rate: 2e-5, evaluations: 10}
     BERSON: {steps: 5000, batch_size: 16, learning_rate: 2e-5, evaluations: 10}
     HAN: {steps: 20000, batch_size: 32, learning_rate: 1e-3, evaluations: 10}
     FUDecoder: {steps: 20000, batch_size: 32, learning_rate: 1e-3, evaluations: 10}
-  baseline_settings: {B-TSort: {segments: true}}
+  n_dev: null
+  n_test: null
   precision: float32
-"19": {stored: false, n_test: null, precision: float32}
+"19": {stored: false, sources: [], target_corpora: [], respelled: [], n_test: null, precision: float32}
 "20":
   stored: false
   table:

@@ -24,28 +24,43 @@
   backbones: ["tiny:bart", "tiny:t5"]
   corpus: sample
   lengths: [3, 3]
+  settings: {adapter_rank: 2}
   recipe: &brief {steps: 2, batch_size: 4, evaluations: 1}
   n_dev: 2
   n_test: 6
   precision: float32
-"17": {stored: false, backbone: "tiny:bart", corpus: sample, lengths: [3, 3], recipe: *brief, n_dev: 2, precision: float32}
-"18":
+  more_seeds: []
+"17":
   stored: false
   backbone: "tiny:bart"
+  corpus: sample
+  lengths: [3, 3]
+  settings: {adapter_rank: 2}
+  recipe: *brief
+  n_dev: 2
+  precision: float32
+  more_seeds: []
+"18":
+  stored: false
   corpora: [sample, sample-trees]
-  own_downloads: [arxiv]
   lengths: [2, 4]
+  backbone: "tiny:bart"
   settings: {head: pointer, max_sentence_tokens: 12}
   recipe: *brief
-  encoder: "tiny:bert"
-  baselines_on: [sample]
-  baseline_recipes: {HAN: *brief, FUDecoder: *brief, RankTxNet: *brief, B-TSort: *brief, BERSON: *brief}
+  start_model: ""
   small_backbone: "tiny:bart"
-  small_recipe: *brief
+  departures: {sample: {small_steps: 2}}
+  baselines:
+    HAN: &on_sample {encoder: "tiny:bert", corpora: [sample]}
+    FUDecoder: *on_sample
+    RankTxNet: *on_sample
+    B-TSort: *on_sample
+    BERSON: *on_sample
+  baseline_recipes: {HAN: *brief, FUDecoder: *brief, RankTxNet: *brief, B-TSort: *brief, BERSON: *brief}
   n_dev: 2
   n_test: 6
   precision: float32
-"19": {stored: false, respelled: [sample], precision: float32}
+"19": {stored: false, sources: [], target_corpora: [], respelled: [sample], precision: float32}
 "20":
   model: "tiny:gpt2"
   corpora: [sample]
