@@ -170,7 +170,7 @@ def test_no_test_text_is_in_notebook_41s_training_sets(corpora):
     for corpus in ("abc", "wikipedia"):
         everything = data.passages(data.load(corpus, "train"), *notebook["lengths"])
         leak = data.Pair("leak", everything[0].sentences, everything[-1].sentences)
-        notebook["made_here"] = {"test": [leak]}.copy
+        notebook["made_here"] = {"test": [leak]}
         kept = notebook["passages_of"]([corpus], "train")
         assert len(kept) > 0.8 * len(everything)
         known = {sentence for pair in [leak, *data.load_pairs("insted-wiki")] for sentence in pair.pos + pair.neg}
