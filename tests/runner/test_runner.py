@@ -31,9 +31,9 @@ def test_a_plan_has_what_is_needed_and_typed_overrides(workspace):
 
 
 def test_the_file_for_notebook_50_does_not_retrain_its_models():
-    jobs = plan(Path(__file__).parents[2], "quick", ["50"], ["corpus=mine", "seed=3", "longest_test=5"])
+    jobs = plan(Path(__file__).parents[2], "quick", ["50"], ["corpus=mine", "seed=3", "sizes.longest_test=5"])
     given = {job.number: set(job.parameters) - {"profile"} for job in jobs}
-    assert given == {"40": {"longest_test"}, "50": {"corpus", "seed", "packaged_coherence_model"}}
+    assert given == {"40": {"sizes"}, "50": {"corpus", "seed", "packaged_coherence_model"}}
 
 
 def test_your_own_text_trains_only_the_models_that_it_will_use(tmp_path):
