@@ -1,5 +1,6 @@
 """The claims of the talk on coherence models. *Downstream* is the mean over SummEval, INSteD-Wiki and StoryCloze."""
 
+import runpy
 from collections.abc import Callable
 from pathlib import Path
 
@@ -7,13 +8,14 @@ import pandas as pd
 from scipy.stats import norm
 
 from reorderlib.errors import Unavailable
-from reorderlib.lab import gates, measures
+from reorderlib.lab import measures
 from reorderlib.lab.claims import Claim, Needs, Records, above, below
 from reorderlib.lab.claims.papers import Paper, Talk
 from reorderlib.stats import intervals
 from reorderlib.stats.intervals import Effect
 
 talk = Talk("Jwalapuram et al. 2022", Path(__file__).parents[1] / "published.csv")
+scorer_gates = runpy.run_path(str(Path(__file__).with_name("_scorer_gates.py")))
 DOWNSTREAM = ["summeval", "insted-wiki", "storycloze"]
 OBJECTIVES = ["pairwise", "contrastive", "full"]
 
@@ -25,7 +27,7 @@ SEEDS = 0.014  # the spread of a difference between two runs, where the talk's s
 
 def competent(*systems: str) -> Callable[[Records], str]:
     trained = [system for system in systems if system != "untuned encoder"]
-    return lambda read: "; ".join(gates.coherence_scorer(read, system) for system in trained)
+    return lambda read: "; ".join(scorer_gates["coherence_scorer"](read, system) for system in trained)
 
 
 def theirs(system: str, tests: list[str]) -> float:
@@ -154,7 +156,7 @@ NEWS_LEAD = talk.value("coherence training", system="wsj, permuted", dataset=DOW
     "coherence training", system=list(OTHER_TRAINING.values()), dataset=DOWNSTREAM
 )
 TESTS = [
-    *map(poor_downstream, gates.EARLIER_COHERENCE_MODELS),
+    *map(poor_downstream, scorer_gates["EARLIER_COHERENCE_MODELS"]),
     *(
         beats(f"The full model beats UNC on {test}", "full", "UNC", [test])
         for test in ["permuted wsj", *DOWNSTREAM, "insted-cnn"]

@@ -1,5 +1,6 @@
 """The claims of the talk on the shuffle test. Each is judged on the talk's own models, never on our additions."""
 
+import runpy
 from collections.abc import Callable
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from reorderlib.stats import intervals
 from reorderlib.stats.intervals import Effect
 
 talk = Talk("Laban et al. 2021", Path(__file__).parents[1] / "published.csv")
+scorer_gates = runpy.run_path(str(Path(__file__).with_name("_scorer_gates.py")))
 ACCURACY = 0.02  # the margin: half of the smallest difference that is claimed below
 ABOUT = 0.05  # "about 75%" means within this much
 AGREEMENT, AGREEMENT_PAIRS = 0.95, 100  # of the masked estimate with exact scores
@@ -307,7 +309,7 @@ DOWNSTREAM = ["summeval", "insted-wiki", "storycloze"]
 
 
 def trained_scorers(read: Records) -> dict[str, str]:
-    found = gates.trained_scorers(read)
+    found = scorer_gates["trained_scorers"](read)
     if not found:
         raise Unavailable("no trained scorer has passed its gate")
     return found

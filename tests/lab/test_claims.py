@@ -200,16 +200,3 @@ def test_records_are_parsed_once_and_are_always_those_of_the_file(tmp_path, monk
     assert read("10_curves").tau.tolist() == [0.25] and parsed == [file]
     tables.write_records(pd.DataFrame({"tau": [0.75]}), file)
     assert read("10_curves").tau.tolist() == [0.75]
-
-
-def test_each_trained_scorer_meets_the_gate_of_its_kind(tmp_path):
-    n_right = {"full": 300, "pairwise": 300, "LCD-G": 300, "UNC": 200, "pairwise: abc, intruded": 200, "gpt2": 300}
-    records = {
-        "40_curves": pd.DataFrame({"system": ["full", "pairwise"], "accuracy": 0.9, "mid_article": [0.85, 0.75]}),
-        "41_curves": pd.DataFrame({"system": ["LCD-G", "UNC", "pairwise: abc, intruded"], "accuracy": 0.75}),
-        "41_tests": pd.concat(accuracy(n, 400).assign(system=s, dataset="permuted wsj") for s, n in n_right.items()),
-    }
-    for name, rows in records.items():
-        tables.write_records(rows.assign(examples=9), tmp_path / f"figures/full/records/{name}.parquet")
-    passed = gates.trained_scorers(claims.Records(tmp_path, "full"))
-    assert set(passed) == {"full", "LCD-G", "pairwise: abc, intruded"}

@@ -4,7 +4,6 @@ A gate takes the model's dev curve, with a row per evaluation. It says what it f
 with the reason for failing. Where the curve holds several seeds or corpora, each must pass.
 """
 
-import contextlib
 from collections.abc import Callable
 
 import numpy as np
@@ -12,12 +11,10 @@ import pandas as pd
 
 from reorderlib.errors import Unavailable
 from reorderlib.lab.claims import measures
-from reorderlib.lab.claims.verdicts import Records
 
 LOWEST_TAU = 0.4  # seven pairs of sentences in ten are in order, as for a baseline
 COHERENCE_MODEL = 0.8
 BASELINE = 0.7
-EARLIER_COHERENCE_MODELS = ["LCD-G", "LCD-I", "LCD-L", "UNC"]
 # The most that the last third of training may add, at a plateau.
 TAU_GAIN = 0.03
 BLEU_GAIN = 1.0
@@ -114,22 +111,3 @@ def earlier_coherence_model(curve: pd.DataFrame, shuffles: pd.DataFrame) -> str:
     if found.low <= 0.5:
         raise Unavailable(f"our {shuffles.system.iloc[0]} has {found:.2f} on WSJ shuffles, not above chance")
     return facts
-
-
-def coherence_scorer(read: Records, system: str) -> str:
-    """The gate that fits a trained scorer of notebook 40 or 41."""
-    if system in set(read("40_curves").system):
-        return coherence_model(read("40_curves", system=system))
-    curve = read("41_curves", system=system)
-    if system in EARLIER_COHERENCE_MODELS:
-        return earlier_coherence_model(curve, read("41_tests", system=system, dataset="permuted wsj"))
-    return baseline(curve)
-
-
-def trained_scorers(read: Records) -> dict[str, str]:
-    """Those of notebook 41's scorers that were trained on damaged texts and pass their gates, with what those found."""
-    found = {}
-    for system in sorted(set(read("41_tests").system)):
-        with contextlib.suppress(Unavailable):  # it failed, or was never trained and so has no curve
-            found[system] = coherence_scorer(read, system)
-    return found
