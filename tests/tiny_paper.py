@@ -10,7 +10,7 @@ CORPUS = re.compile(
     r"(^|_)(corpus|corpora|pair_sets|live_sets)$|^(downstream|sentence|mix|elsewhere)$"
 )
 SIZE = re.compile(
-    r"^(n_(?!ranked|negatives)\w+|fewest_documents|excerpt_words|seeds|size|larger_steps|model_beam|lengths)$"
+    r"^(n_(?!ranked|negatives)\w+|fewest_documents|excerpt_words|seeds|size|model_beam|lengths)$"
 )
 
 

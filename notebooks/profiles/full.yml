@@ -46,33 +46,11 @@
   more_corpora: [conll2000-text]
   tested_corpora: [wsj]
   lengths: [5, 6]
-  most_words: 120
-  n_train: 500
-  longest_test: 5
-  recipe: {steps: 125, batch_size: 4, learning_rate: 4e-4, evaluations: 2}
-  n_dev: 150
-  n_watched: 40
+  sizes: {most_words: 120, longest_test: 5, n_train: 500, n_dev: 150, n_watched: 40}
   n_test: 300
-  more_seeds: [1, 2]
-  layer_only_rate: 2e-3
+  recipe: {steps: 125, batch_size: 4, learning_rate: 4e-4, evaluations: 2}
   reuse: true
-"41":
-  stored: false
-  n_pairs: 600
-  limits: {summeval: null, storycloze: null, lmvlm: 300, intruded news: 100, probes: 25}
-  most_words: 120
-  baseline_encoder: sentence-transformers/all-MiniLM-L6-v2
-  baseline_corpora: [conll2000-text]
-  more_seeds: [1, 2]
-  reuse: true
-"42":
-  stored: false
-  more_corpora: [conll2000-text]
-  tested_corpora: [wsj]
-  most_words: 120
-  n_seen: 500
-  split: test
-  pair_sets: [storycloze]
-  reuse: true
+"41": {n_live: 12, stored: false, reuse: true}
+"42": {stored: false, reuse: true}
 "60": {stored: false}
 "61": {stored: false}

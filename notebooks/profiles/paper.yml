@@ -140,41 +140,40 @@
   precision: float32
 "40":
   stored: false
-  encoder: &xlnet xlnet/xlnet-base-cased
+  encoder: xlnet/xlnet-base-cased
   lengths: [4, 20]
-  longest_test: 20
-  settings: &cls {pooling: cls, dropout: null, train_embeddings: true}
-  recipe: &annealed  # the authors do not clip; the number of steps is our choice
-    {steps: 20000, batch_size: 1, learning_rate: 5e-6, final_learning_rate: 1e-6, decay_steps: 10000, warmup: 0, clip: 1e9, evaluations: 20}
-  anneal_over: {full: 50000}
-  compared_objective: &objective {n_ranked: 50, mine_every: 200, queue_size: 1000, momentum: 0.9999999}
-  larger_encoder: xlnet/xlnet-large-cased  # our addition
-  larger_recipe: *annealed
-  larger_objective: {}
-  larger_steps: {pairwise: 20000, contrastive: 20000, full: 20000}
-  n_dev: 300
+  sizes: {most_words: null, longest_test: 20, n_train: null, n_dev: 300, n_watched: 4}
   n_test: 1000
+  settings: {pooling: cls, dropout: null, train_embeddings: true}
+  recipe:  # the authors do not clip; the number of steps is our choice
+    {steps: 20000, batch_size: 1, learning_rate: 5e-6, final_learning_rate: 1e-6, decay_steps: 10000, warmup: 0, clip: 1e9, evaluations: 20}
+  recipe_changes: {full: {decay_steps: 50000}}
+  compared_objective: {n_ranked: 50, mine_every: 200, queue_size: 1000, momentum: 0.9999999}
+  more_seeds: []
   precision: float32
 "41":
   stored: false
-  n_pairs: 10000
-  n_costly: 10000
-  encoder: *xlnet
+  limits: {summeval: 1000, n_others: 10000}
+  encoder: xlnet/xlnet-base-cased
   lengths: [4, 20]
-  settings: *cls
-  recipe: *annealed
+  sizes: {most_words: null, n_train: null, n_dev: 150}
+  settings: {pooling: cls, dropout: null, train_embeddings: true}
+  recipe:
+    {steps: 20000, batch_size: 1, learning_rate: 5e-6, final_learning_rate: 1e-6, decay_steps: 10000, warmup: 0, clip: 1e9, evaluations: 20}
+  baselines:
+    {encoder: xlnet/xlnet-base-cased, language_model: distilbert/distilgpt2, more_corpora: [], n_train: 10000, n_dev: 400, more_seeds: []}
   baseline_recipe: {steps: 5000, batch_size: 16, learning_rate: 1e-3, evaluations: 1}  # our choice
-  n_train: null
-  n_baseline_train: 10000
   precision: float32
 "42":  # the talk's charts carry no numbers, so the levels are ours, around the paper's values
   stored: false
   lengths: [4, 20]
-  base: *objective
+  training_text: {more_corpora: [], tested_corpora: [], most_words: null, max_sentence_tokens: 600, skipped: 0}
+  base: {n_ranked: 50, mine_every: 200, queue_size: 1000, momentum: 0.9999999}
   sweeps: {n_ranked: [10, 50, 100], momentum: [0.999, 0.99999, 0.9999999], queue_size: [100, 1000, 10000]}
   seeds: [0, 1, 2, 3, 4]
-  max_sentence_tokens: 600
-  recipe: {<<: *annealed, decay_steps: 50000}
-  n_test: 300
+  recipe:
+    {steps: 20000, batch_size: 1, learning_rate: 5e-6, final_learning_rate: 1e-6, decay_steps: 50000, warmup: 0, clip: 1e9, evaluations: 20}
+  split: dev
+  pair_sets: []
   precision: float32
 "50": {packaged_model: "", packaged_coherence_model: "", precision: float32}

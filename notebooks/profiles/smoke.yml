@@ -166,43 +166,35 @@
   encoder: "tiny:bert"
   corpus: sample
   recipe: {steps: 4, batch_size: 2, evaluations: 2}
-  carry_on: *brief
-  objective: &objective {n_negatives: 2, n_ranked: 3, mine_every: 1, queue_size: 8, momentum: 0.9}
-  n_watched: 2
   precision: float32
   stored: false
-  compared_objective: *objective
+  compared_objective: {n_negatives: 2, n_ranked: 3, mine_every: 1, queue_size: 8, momentum: 0.9}
   more_seeds: [1]
-  layer_only_rate: 1e-3
-  larger_encoder: "tiny:xlnet"
-  larger_recipe: {batch_size: 2, evaluations: 1}
-  larger_steps: {pairwise: 2, contrastive: 2, full: 2}
 "41":
   stored: false
   packaged_model: ""
   live_sets: [sample-pairs]
-  lengths: [4, 6]
-  overfit_recipe: *brief
-  more_seeds: [1]
   permuted_corpus: sample-trees
   pair_sets: [sample-pairs]
-  downstream: [sample-pairs]
-  n_pairs: 6
-  n_costly: 4
+  limits: {n_others: 6}
+  causal_models: ["tiny:gpt2", "tiny:llama"]
   corpora: [sample, sample-trees]
   encoder: "tiny:bert"
-  causal_models: ["tiny:gpt2", "tiny:llama"]
-  lcd_model: "tiny:gpt2"
+  lengths: [4, 6]
   recipe: *brief
+  baselines: {encoder: "tiny:bert", language_model: "tiny:gpt2", more_corpora: [], n_train: null, n_dev: 400, more_seeds: [1]}
   baseline_recipe: *brief
   precision: float32
 "42":
   stored: false
   corpus: sample
   lengths: [4, 6]
+  training_text: {more_corpora: [], tested_corpora: [], most_words: null, max_sentence_tokens: null, skipped: 0}
   sweeps: {n_ranked: [2, 6], momentum: [0.9, 0.99], queue_size: [4, 32]}
   seeds: [0, 1]
   recipe: *brief
+  split: dev
+  pair_sets: []
   precision: float32
 "50": {packaged_model: "", packaged_coherence_model: "", out_of_order: "We left. It rained.", language_model: "tiny:gpt2", n_documents: 4, recipe: *brief, precision: float32}
 "60":
