@@ -6,12 +6,8 @@ from reorderlib.runner.plan import plan
 
 FAMILIES = {"bart": "bart", "t5": "t5", "xlnet": "xlnet", "roberta": "roberta", "gpt2": "gpt2", "smollm": "llama"}
 MODEL = re.compile(r"(^|_)(backbone|model|encoder)s?$")
-CORPUS = re.compile(
-    r"(^|_)(corpus|corpora|pair_sets|live_sets)$|^(downstream|sentence|mix|elsewhere)$"
-)
-SIZE = re.compile(
-    r"^(n_(?!ranked|negatives)\w+|fewest_documents|excerpt_words|seeds|size|model_beam|lengths)$"
-)
+CORPUS = re.compile(r"(^|_)(corpus|corpora|pair_sets|live_sets)$|^(downstream|sentence|mix|elsewhere)$")
+SIZE = re.compile(r"^(n_(?!ranked|negatives)\w+|fewest_documents|excerpt_words|seeds|size|model_beam|lengths)$")
 
 
 def tiny_model(name):

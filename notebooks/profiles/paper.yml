@@ -130,13 +130,12 @@
 "33":  # Ou et al.'s rate, batch and dropout on every weight, without their other regularisers; the ten passes are our choice
   stored: false
   settings: {dropout: 0.3}
-  mix: {conll2000: 84360}
-  stages: [{batch_size: 20, learning_rate: 1e-4, warmup: 0.2, evaluations: 10}]
-  most_words: 100
-  n_dev: 500
-  split: test
-  n_sentences: {dev: null, test: null}
-  n_elsewhere: 200
+  changes:
+    mix: {conll2000: 84360}
+    stages: [{batch_size: 20, learning_rate: 1e-4, warmup: 0.2, evaluations: 10}]
+    most_words: 100
+    n_dev: 500
+  n_sentences: {dev: null, test: null, other: 200}
   precision: float32
 "40":
   stored: false

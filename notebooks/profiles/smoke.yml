@@ -149,18 +149,16 @@
   stored: false
   backbone: "tiny:bart"
   settings: {adapter_rank: 2}
-  corpus: sample-trees
-  mix: {sample-trees: 4, sample: 4}
-  stages: [&bag_stage {batch_size: 4, evaluations: 1}, *bag_stage]
-  n_dev: 2
-  split: test
-  n_sentences: {dev: 3, test: 4}
-  beam_size: 2
+  changes:
+    mix: {sample-trees: 4, sample: 4}
+    stages: [{batch_size: 4, evaluations: 1}, {batch_size: 4, evaluations: 1}]
+    n_dev: 2
   model: "tiny:gpt2"
-  ngram_beam: 4
-  elsewhere: [sample]
-  n_elsewhere: 2
+  corpus: sample-trees
+  other_corpora: [sample]
   lengths: [3, 8]
+  n_sentences: {dev: 3, test: 4, other: 2}
+  beam_size: 2
   precision: float32
 "40":
   encoder: "tiny:bert"
@@ -199,28 +197,45 @@
 "50": {packaged_model: "", packaged_coherence_model: "", out_of_order: "We left. It rained.", language_model: "tiny:gpt2", n_documents: 4, recipe: *brief, precision: float32}
 "60":
   stored: false
-  backbones: {tiny: {backbone: "tiny:bart", settings: {adapter_rank: 2}}}
-  mixes:
-    one: {shares: {sample: 1.0}, lengths: [2, 40], whole: 1.0, unlike_corpora: []}
-    both: {shares: {sample: 0.5, sample-trees: 0.5}, lengths: [2, 4], whole: 0.5, unlike_corpora: [sample], reserved: {sample: 2}}
-  orderers:
-    first: {size: tiny, stages: [&first [one, 4, {batch_size: 4, evaluations: 1}]], split: dev}
-    second: {size: tiny, stages: [*first, [both, 4, {batch_size: 4, evaluations: 1}]], split: test}
-  kinds: {toys: {corpora: [sample], lengths: [3, 6]}}
-  n_dev: 4
+  changes:
+    orderers:
+      first: &orderer
+        backbone: "tiny:bart"
+        settings: {adapter_rank: 2}
+        stages: [&first {mix: one, total: 4, batch_size: 4, evaluations: 1}]
+        kinds: [toys]
+        split: dev
+      second: {<<: *orderer, stages: [*first, {<<: *first, mix: both}], split: test}
+    mixes:
+      one: {shares: {sample: 1.0}, lengths: [2, 40], whole: 1.0, unlike_corpora: []}
+      both: {shares: {sample: 0.5, sample-trees: 0.5}, lengths: [2, 4], whole: 0.5, unlike_corpora: [sample]}
+    reserved: {sample: 2}
+    n_dev: 4
+    kinds: {toys: {corpora: [sample], lengths: [3, 6]}}
+  corpora: [sample]
   precision: float32
 "61":
   stored: false
-  encoder: "tiny:bert"
-  settings: {adapter_rank: 2, window: 3}
-  shares: {sample: 1.0}
-  later: {faults: {permuted: 1.0}}
-  stages: [&stage [4, {batch_size: 4, evaluations: 1}], *stage]
+  changes:
+    scorers:
+      scorer:
+        backbone: "tiny:bert"
+        settings: {adapter_rank: 2, window: 3}
+        summary: It is a toy.
+        stages: [&stage {mix: broad, total: 4, batch_size: 4, evaluations: 1}, {<<: *stage, mix: shuffles}]
+    mixes:
+      broad: &mix
+        shares: {sample: 1.0}
+        faults: {permuted: 0.2, opening kept: 0.15, swapped: 0.2, repeated: 0.1, intruded: 0.1, lookalike: 0.25}
+        lengths: [3, 6]
+        most_words: 110
+        n_negatives: 2
+      shuffles: {<<: *mix, faults: {permuted: 1.0}}
+    n_dev: 2
+    tests: {test: {sample-pairs: 6}}
+  corpora: [sample]
   pair_sets: [sample-pairs]
   tested_corpus: sample-trees
-  split: test
-  tests: {test: {sample-pairs: 6}}
-  n_dev: 2
   n_passages: {test: 3}
   n_long: {test: 3}
   prefixes: [1, 2, 3, 4]

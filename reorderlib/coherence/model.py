@@ -7,17 +7,9 @@ import pandas as pd
 
 from reorderlib import devices, scorers, training
 from reorderlib.coherence.objectives import Learner, Objective
+from reorderlib.coherence.test_sets import evaluate
 from reorderlib.documents import Documents, Pair, trainable_documents
 from reorderlib.lm.encoder import EncoderScorer
-
-
-def evaluate(scorer: scorers.Scorer, pairs: Sequence[Pair]) -> pd.DataFrame:
-    """A record per pair: `id, pos, neg` (the scores), the `outcome` for `pos`, and `correct`, which a tie is not."""
-    records = scorers.compare(scorer, [(pair.pos, pair.neg) for pair in pairs])
-    records.insert(0, "id", [pair.id for pair in pairs])
-    records["correct"] = records["outcome"] == ["win" if pair.pos_is_better else "loss" for pair in pairs]
-    return records.rename(columns={"first": "pos", "second": "neg"})
-
 
 Watch = Callable[[], dict[str, float]]
 

@@ -1,4 +1,4 @@
-"""The committed conditions cost days. The `full` profile finds every one, also under the name that release 0.1 gave it."""
+"""The committed conditions cost days. The `full` profile finds every one, also under its name in release 0.1."""
 
 import contextlib
 import csv
