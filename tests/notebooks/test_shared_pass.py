@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 from notebook_code import define
 
-from reorderlib import lab
+from reorderlib import data, lab
 from reorderlib.lab import claims, parameters, tables
 
 [NOTEBOOK] = Path(__file__).parents[2].glob("notebooks/21_*.ipynb")
-SIZES = {"corpora": ["wsj"], "n_documents": 3, "max_sentences": 8}
-DOMAINS = {"model": "maker/large", **SIZES}
+SIZES = {"corpora": ["sample"], "n_documents": 3, "max_sentences": 8, "n_shuffles": 2}
+DOMAINS = {"model": "maker/large", "n_block_shuffles": 1, **SIZES}
 SETTINGS = {"seed": 0, "precision": "auto"}
 
 
@@ -23,13 +23,14 @@ def pairs_of_notebook_21(root, monkeypatch, **changes):
     rows = [("shared", "large", "documents"), ("another model", "small", "documents"), ("cut", "large", "shorter")]
     stored = pd.DataFrame(rows, columns=["id", "system", "text"])
     tables.write_records(stored, root / "figures/full/records/20_table.parquet")
-    theirs = SETTINGS | {"table": SIZES | {"blocks": {"maker/large": [2, 3]}}}
+    blocks = {"maker/large": [2, 3], "maker/never-run": [2, 3]}
+    theirs = SETTINGS | {"table": SIZES | {"causal_models": ["maker/small", "maker/large"], "blocks": blocks}}
     (root / "figures/full/20_settings.json").write_text(json.dumps({"parameters": theirs}))
 
-    ours = SETTINGS | {"domains": DOMAINS, "block_sizes": [1, 2, 3], "shared_pass": True, "stored": False}
+    ours = SETTINGS | {"domains": DOMAINS, "block_sizes": [1, 2, 3], "reuse": True, "stored": False}
     names = parameters.read_job(NOTEBOOK).defaults | ours | changes
-    names |= {"nb": lab.Notebook("21", dict(names)), "claims": claims, "pd": pd, "Path": Path}
-    names["sweep"] = lambda **_: pd.DataFrame({"id": ["scored here"]})
+    names |= {"nb": lab.Notebook("21", dict(names)), "claims": claims, "data": data, "pd": pd, "Path": Path}
+    names["take_test"] = lambda *_: pd.DataFrame({"id": ["scored here"]})
     define(NOTEBOOK, ["same_test_as_notebook_20", "talks_domains"], names)
     return list(names["talks_domains"]().id)
 
@@ -41,14 +42,16 @@ def test_the_same_test_is_taken_once(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "changes",
     [
+        {"reuse": False},
         {"seed": 1},
         {"precision": "float32"},
         {"block_sizes": [1, 2]},
         {"domains": DOMAINS | {"model": "maker/small"}},
+        {"domains": DOMAINS | {"model": "maker/never-run"}},
         {"domains": DOMAINS | {"n_documents": 2}},
         {"domains": DOMAINS | {"n_shuffles": 20}},
+        {"domains": DOMAINS | {"n_block_shuffles": 20}},
     ],
 )
-def test_another_test_is_scored_anew_and_says_so(changes, tmp_path, monkeypatch, capsys):
+def test_another_test_is_scored_anew(changes, tmp_path, monkeypatch):
     assert pairs_of_notebook_21(tmp_path, monkeypatch, **changes) == ["scored here"]
-    assert "had other settings" in capsys.readouterr().out
