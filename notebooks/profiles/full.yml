@@ -27,18 +27,11 @@
 "17": {stored: false, reuse: true}
 "18": {stored: false, reuse: true}
 "19": {stored: false, reuse: true}
-"20": {stored: false, reuse: true}
-"21": {stored: false, shared_pass: true}
-"22":
-  stored: false
-  grid_corpus: wsj-grids
-  ordered_grid_corpus: wsj-grids-with-order
-  corpus: conll2000-text
-  more_corpora: [abc]
-  tested_corpora: [wsj]
-  more_seeds: [1, 2]
-  reuse: true
-"31": {stored: false, n_test: null, more_seeds: [1], reuse: true}
+"20": {n_documents: 40, stored: false, reuse: true}
+"21": {n_documents: 40, stored: false, reuse: true}
+"22": {stored: false, reuse: true}
+"30": {reuse: true}
+"31": {n_extra: null, n_test: null, stored: false, reuse: true}
 "32": {stored: false, reuse: true}
 "33": {stored: false}
 "40":

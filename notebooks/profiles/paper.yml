@@ -69,22 +69,22 @@
   precision: float32
 "19": {stored: false, sources: [], target_corpora: [], respelled: [], n_test: null, precision: float32}
 "20":
+  n_documents: 40
   stored: false
   table:
     causal_models: [openai-community/gpt2, openai-community/gpt2-medium, openai-community/gpt2-large]
     masked_models: [google-bert/bert-base-uncased, FacebookAI/roberta-base]
-    masked_on_documents: true
     corpora: [wsj, billsum, reddit-tifu]
     n_documents: 1000
     max_sentences: 20
     n_shuffles: 20
-    n_excerpts: 0
-    excerpt_words: 45
+    blocks: {}
+    shorter: []  # so the masked models score whole documents, exactly
+    agreement: {}
     layout_corpus: wsj
-    n_layouts: 1000
-    n_layout_models: 3
   precision: float32
 "21":
+  n_documents: 40
   stored: false
   domains:
     model: openai-community/gpt2-medium
@@ -92,40 +92,44 @@
     n_documents: 1000
     max_sentences: 20
     n_shuffles: 20
+    n_block_shuffles: 20
   precision: float32
 "22":
   stored: false
-  encoder: FacebookAI/roberta-large
-  zero_shot_model: openai-community/gpt2-medium
-  grid_corpus: wsj-grids
-  ordered_grid_corpus: wsj-grids-with-order
-  lexical_settings: {size: 300}
+  more_seeds: []
+  corpus: wsj
+  texts: {more_corpora: [], tested_corpora: [], other_corpus: reddit-tifu, tagged_corpus: conll2000}
   lengths: [6, 20]
-  block_sizes: [1, 2, 3, 4, 5]
   n_test: 1000
+  block_sizes: [1, 2, 3, 4, 5]
+  encoder: FacebookAI/roberta-large
   settings: {pooling: cls, dropout: null, train_embeddings: true}
   recipe: {steps: 1000, batch_size: 8, learning_rate: 1e-5, evaluations: 10}  # our choice
+  baselines:
+    vector_model: sentence-transformers/all-MiniLM-L6-v2
+    zero_shot_model: openai-community/gpt2-medium
+    lexical_settings: {size: 300}
   precision: float32
 "31":
+  n_extra: null
   stored: false
   n_test: null
-  grid_lstm: &lstm {size: 650, layers: 2, dropout: 0.5}
-  grid_recipe: {epochs: 30, batch_size: 32, learning_rate: 2e-3, evaluations: 30}  # the optimizer is ours
-  extra_recipe: {epochs: 2, batch_size: 32, learning_rate: 2e-3, evaluations: 1}
-  n_lstm_usual: null
-  n_lstm_test: null
-  n_second_test: null
-  second_lstm: *lstm
-  second_recipe: {epochs: 30, batch_size: 32, learning_rate: 2e-3, evaluations: 30}
+  grid_lstm: {size: 650, layers: 2, dropout: 0.5}
+  more_seeds: []
+  second_lstm: {size: 650, layers: 2, dropout: 0.5}
+  lstm_recipes:  # the optimizer is ours
+    extra: {epochs: 2, batch_size: 32, learning_rate: 2e-3, evaluations: 1}
+    grid: {epochs: 30, batch_size: 32, learning_rate: 2e-3, evaluations: 30}
+    second: {epochs: 30, batch_size: 32, learning_rate: 2e-3, evaluations: 30}
+  n_lstm_test: {usual_beam: null, other_beams: null, second: null}
   precision: float32
 "32":
   stored: false
-  n_wide: null
-  lstm: *lstm
+  wide: {beam_size: 512, n_test: null}
+  lstm: {size: 650, layers: 2, dropout: 0.5}
   extra_recipe: {epochs: 2, batch_size: 32, learning_rate: 2e-3, evaluations: 1}
   recipe: {epochs: 30, batch_size: 32, learning_rate: 2e-3, evaluations: 30}
-  model_beam: 64
-  n_model_test: null
+  pretrained: {model: openai-community/gpt2, model_beam: 64, n_test: null}
   precision: float32
 "33":  # Ou et al.'s rate, batch and dropout on every weight, without their other regularisers; the ten passes are our choice
   stored: false

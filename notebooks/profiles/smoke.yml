@@ -77,35 +77,28 @@
     blocks: {"tiny:gpt2": [2, 3]}
     shorter: [3, 4]
     agreement: {sample: [3, 4]}
-    n_layout_models: 2
-    n_excerpts: 3
-    excerpt_words: 20
     layout_corpus: sample
-    n_layouts: 6
   precision: float32
 "21":
   model: "tiny:gpt2"
   corpus: sample
   n_documents: 8
   stored: false
-  domains: {model: "tiny:gpt2", corpora: [sample-trees], n_documents: 12, max_sentences: 7}
+  domains: {model: "tiny:gpt2", corpora: [sample-trees], n_documents: 12, max_sentences: 7, n_shuffles: 1, n_block_shuffles: 1}
   precision: float32
 "22":
   stored: false
-  encoder: "tiny:roberta"
-  zero_shot_model: "tiny:gpt2"
+  grid_corpus: ""
+  ordered_grid_corpus: ""
+  more_seeds: []
   corpus: sample-trees
-  other_corpus: sample
-  tagged_corpus: sample-trees
-  vector_model: "tiny:bert"
-  n_shuffles: 2
-  grid_recipe: *brief
-  lexical_recipe: *brief
-  lexical_settings: {size: 8, filters: 4}
-  unc_recipe: *brief
+  texts: {more_corpora: [], tested_corpora: [], other_corpus: sample, tagged_corpus: sample-trees}
   lengths: [3, 4]
   block_sizes: [1, 2]
+  encoder: "tiny:roberta"
   recipe: {steps: 4, batch_size: 4, evaluations: 2}
+  baselines: {vector_model: "tiny:bert", zero_shot_model: "tiny:gpt2", lexical_settings: {size: 8, filters: 4}}
+  baseline_recipes: {neural grid: *brief, lexical grid: *brief, UNC: *brief}
   precision: float32
 "30": {corpus: sample-trees, sentence: "The farmer sold the boat ."}
 "31":
@@ -114,35 +107,28 @@
   n_test: 16
   beams: [1, 4]
   usual_beam: 4
-  lstm: {size: 8}
   recipe: *brief
   precision: float32
   stored: false
   grid_lstm: {size: 16}
-  grid_recipe: *brief
-  extra_recipe: *brief
-  n_lstm_test: 8
+  more_seeds: []
   second_corpus: sample
-  n_second_test: 16
   second_lstm: {size: 16}
-  second_recipe: *brief
+  lstm_recipes: {extra: *brief, grid: *brief, second: *brief}
+  n_lstm_test: {usual_beam: null, other_beams: 8, second: 16}
 "32":
   stored: false
   corpus: sample-trees
   extra_corpus: sample
-  folds: 2
-  n_dev: 6
+  folds: {count: 2, n_dev: 6}
   n_test: 12
   beam_size: 4
-  wide_beam: 8
-  n_wide: 8
+  wide: {beam_size: 8, n_test: 8}
   epochs: 1
   lstm: {size: 16}
   recipe: *brief
   extra_recipe: *brief
-  model: "tiny:gpt2"
-  model_beam: 2
-  n_model_test: 4
+  pretrained: {model: "tiny:gpt2", model_beam: 2, n_test: 4}
   precision: float32
 "33":
   packaged_model: ""

@@ -60,7 +60,7 @@ class Notebook:
         defaults = {name: value for file in files for name, value in parameters.read_job(file).defaults.items()}
         self.parameters = {name: namespace[name] for name in defaults}
         self._check_profile(defaults)
-        self._earlier_settings = settings.of_last_run(self.root, self.profile, number)
+        self.earlier_settings = settings.of_last_run(self.root, self.profile, number)
         self._files = {
             name: keys.digest([keys.path_digest(path) for path in paths])
             for name, paths in parameters.own_files(self.parameters).items()
@@ -116,10 +116,10 @@ class Notebook:
             "models": self._models,
             "captions": self._captions,
         }
-        if self.folder.name == "full" and self.parameters.get("stored") and self._earlier_settings:
+        if self.folder.name == "full" and self.parameters.get("stored") and self.earlier_settings:
             # The stored records stay as they are, and so does the account of how they were made.
             kept = ("command", "parameters", "made_with", "models")
-            found |= {key: self._earlier_settings[key] for key in kept if key in self._earlier_settings}
+            found |= {key: self.earlier_settings[key] for key in kept if key in self.earlier_settings}
         return found
 
     def _write(self, action: Callable[[], None]) -> None:
@@ -266,7 +266,7 @@ class Notebook:
     def keep_model(self, model: keys.Model | Path, name: str) -> None:
         """Put a model at `runs/<profile>/models/<name>`. Of one that a stored result stands for, note only its key."""
         self._models[name] = keys.plain(model)
-        earlier = self._earlier_settings
+        earlier = self.earlier_settings
         was_private = earlier.get("private", parameters.is_private(earlier.get("parameters", {})))
 
         def keep() -> None:

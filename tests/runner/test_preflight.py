@@ -29,7 +29,7 @@ def test_one_key_of_a_mapping_changes_and_the_rest_stay():
         ("10 --set seed.x=2", "no mapping"),
         ("10 --set recipes={marker:{batch_size:2}}", "recipes"),
         ("10 --set settings={}", "`settings` has no entry"),
-        ("20 --profile full --set table={}", "table lacks causal_models"),
+        ("20 --profile full --set table={}", "table lacks agreement"),
         ("40 --profile paper --processes 2", "recipe.batch_size is 1, too few"),
         ("10 --set settings.marker.adaptr_rank=3", "adaptr_rank"),
         ("10 --set precision=fp16", "precision must be one of"),

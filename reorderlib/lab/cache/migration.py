@@ -48,6 +48,10 @@ def rename(nb: "Notebook", step: str, arguments: Mapping[str, Any], folder: Path
     """Give the files in which release 0.1 stored this result their present `names`, which go by table."""
     script = nb.root / f"notebooks/migrations/{nb.number}.py"
     has_earlier = any("." not in file.stem for file in folder.glob(f"{nb.number}_*.parquet"))
+    # Those files do not say which precision made them, but the settings of that release's last run do.
+    if "setup" in nb.earlier_settings:
+        precision = nb.earlier_settings["parameters"].get("precision")
+        has_earlier = has_earlier and precision in (None, nb.parameters.get("precision"))
     if not (has_earlier and script.exists() and (earlier_key := runpy.run_path(str(script)).get(step))):
         return
     try:
