@@ -15,5 +15,11 @@ from . import shuffle as shuffle
 from . import stats as stats
 from . import training as training
 from . import words as words
+from .own_text.functions import attention as attention
+from .own_text.functions import check as check
+from .own_text.functions import order as order
+from .own_text.functions import order_words as order_words
+from .own_text.functions import score as score
+from .own_text.functions import shuffle_test as shuffle_test
 
 __version__: str

@@ -36,17 +36,18 @@ class Pair:
 
 #: What functions accept: Documents, or plain lists of sentences.
 Documents = Iterable[Document | Sequence[str]]
+_FOR_STRINGS = "reorderlib.order and reorderlib.score take plain text, and data.split_sentences splits it."
 
 
 def as_documents(documents: Documents) -> list[Document]:
     """Check the input, and give plain lists their position as an id."""
     if isinstance(documents, str | Document):
-        raise TypeError("expected a list of documents; put a single document in a list")
+        raise TypeError(f"expected a list of documents; put a single document in a list. {_FOR_STRINGS}")
     checks.is_list(documents, "documents", ordered=False)
     checked = []
     for k, document in enumerate(documents):
         if isinstance(document, str):
-            raise TypeError(f"document {k} is a string; a document is a list of sentences (see data.split_sentences)")
+            raise TypeError(f"document {k} is a string; a document is a list of sentences. {_FOR_STRINGS}")
         if not isinstance(document, Document):
             checks.is_list(document, f"document {k}")
             document = Document(str(k), list(document))

@@ -13,7 +13,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import pandas as pd
 import torch
@@ -89,6 +89,12 @@ class Trainable(torch.nn.Module):
 
     Each training adds a sentence to `trainings`, where a model has that list, for its card.
     """
+
+    def __repr__(self) -> str:
+        """One line. `print(*model.children())` shows the layers."""
+        kinds = [cast(Any, part).config.model_type for part in self.modules() if hasattr(part, "config")]
+        size = f"{sum(weights.numel() for weights in self.parameters()):,} parameters"
+        return f"{type(self).__name__}({', '.join([*kinds[:1], size])})"
 
     def loss(self, batch: Batch) -> torch.Tensor:
         """The terms of the loss, one per token or per example. The loop minimises their mean."""

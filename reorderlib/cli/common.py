@@ -2,18 +2,19 @@
 
 import argparse
 import contextlib
+import json
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
-from reorderlib import packaged, pretrained, terminal
-from reorderlib.documents import Document
+from reorderlib import terminal
+from reorderlib.errors import Unavailable
 from reorderlib.lab import workspace
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 READING = {
-    "format": "text, markdown, eos, csv or json (default: from the name or the content)",
+    "format": "text, markdown, subtitles, eos, csv or json (default: from the name or the content)",
     "encoding": "such as cp1251 (default: UTF-8, UTF-16 or cp1252, as found)",
     "layout": "lines (a sentence a line), prose, or documents (a document a line)",
     "column": "the column or key with the text; '*' if there is no header and every cell is a sentence",
@@ -54,41 +55,41 @@ def name_of(file: str) -> str:
     return "standard input" if file == "-" else file
 
 
+def label(name: str) -> str:
+    """An id or a file's name, as it can stand within one line or cell."""
+    return terminal.printable(name).replace("\n", r"\n").replace("\t", r"\t")
+
+
+def json_line(row: dict[str, Any]) -> str:
+    return json.dumps(row) + "\n"
+
+
 def reading(args: argparse.Namespace) -> dict[str, Any]:
     """The options for reading a file that were given."""
     names = [option.replace("-", "_") for option in READING]
     return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
 
 
-def documents(args: argparse.Namespace) -> list[Document]:
-    from reorderlib.data import layouts, readers
-
-    options = layouts.Options(**reading(args))
-    if args.file == "-":
-        found = readers.read_stream(sys.stdin.buffer, name_of(args.file), options)
-    else:
-        found = readers.read(Path(args.file), options)
-    if not found:
-        raise ValueError(f"{name_of(args.file)} holds no documents")
-    return found
+def as_flags(message: str, args: argparse.Namespace) -> str:
+    """The library names an option in backticks, as in `id_column`. In a terminal that is --id-column."""
+    for option in (*READING, "unit", "votes", "best", "beam-size"):
+        if hasattr(args, name := option.replace("-", "_")):
+            message = message.replace(f"`{name}`", f"--{option}")
+    return message
 
 
-def announce(name: str | Path) -> None:
-    """Say what a packaged model may have to download. Other models need no warning."""
-    if str(name).startswith(packaged.PREFIX):
-        backbone = pretrained.adapter_record(packaged.folder(name))["backbone"]
-        terminal.tell(f"Using {name}, an adapter on {backbone} (one download of {packaged.DOWNLOADS[backbone]})")
+def add_model(parser: argparse.ArgumentParser, what: str, default: str, notebook: str) -> None:
+    """The options that choose a model."""
+    parser.add_argument("--model", help=f"{what} (default: {default})")
+    parser.add_argument("--profile", help=f"use the model that notebook {notebook} trained under this profile")
 
 
-def model(
-    args: argparse.Namespace, default: str, own_model: Callable[[], Path | None], *, kept_as: str, notebook: str
-) -> str | Path:
-    """The first there is of: `--model`, what the notebook kept under `--profile`, the user's own, and the default."""
-    if args.profile and not args.model:
-        return workspace.trained(kept_as, notebook, args.profile)
-    if not args.model and (own := own_model()):
-        terminal.tell(f"Using {own}")
-        return own
-    name: str = args.model or default
-    announce(name)
-    return name
+def model(args: argparse.Namespace, *, kept_as: str, notebook: str) -> str | Path | None:
+    """`--model`, or else what the notebook kept under `--profile`. None stands for the packaged model."""
+    if args.model or not args.profile:
+        return args.model or None
+    if folder := workspace.trained(kept_as, args.profile):
+        terminal.tell(f"Using {folder}")
+        return folder
+    command = f"reorderlib run --profile {args.profile} {notebook}"
+    raise Unavailable(f"there is no trained model here: `{command}` makes one, or give --model")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from reorderlib import packaged, terminal
 from reorderlib.cli import common, export
 from reorderlib.documents import Document
+from reorderlib.own_text import loading
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -75,7 +76,7 @@ def _test_set(args: argparse.Namespace) -> "pd.DataFrame":
 
 def _answered_by(model_name: str, rows: "pd.DataFrame", args: argparse.Namespace) -> "pd.DataFrame":
     """The rows, with the answers of a Re-BART that is given their shuffled sentences."""
-    common.announce(model_name)
+    loading.announce(model_name)
     documents = []
     for row in rows.to_dict("records"):
         where, sentences = f"{common.name_of(args.file)}, line {row['line']}", row["sentences"]

@@ -6,14 +6,13 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from reorderlib import packaged, pretrained, storage, terminal
+from reorderlib import terminal
 from reorderlib.cli import common
-from reorderlib.models import hub
+from reorderlib.own_text import loading
 from reorderlib.words.defaults import BEAM_SIZES
 
-DEFAULT_MODEL = "packaged:bag-bart"  # notebook 33 sets it against GPT-2
 SLOW_BAG = 50  # words, from which a causal model takes minutes
 
 
@@ -46,23 +45,14 @@ def _lines(argument: str, encoding: str | None) -> list[str]:
     return text.removesuffix("\n").split("\n")
 
 
-def _kind(name: str) -> str:
-    if (folder := packaged.folder(name)).is_file():
-        return "ARPA"
-    if hub.is_name(name):
-        folder = pretrained.locate(name)
-    return "bag" if (folder / storage.MODEL_FILE).exists() else "causal"  # loading refuses any other saved model
-
-
 def _load(name: str, kind: str, beam_size: int) -> Callable[[list[str]], Answer]:
     """The function that orders one bag."""
     from reorderlib import lm, words
     from reorderlib.lm.kneser_ney import UNKNOWN
 
+    model = loading.word_model(name)
     if kind == "bag":
-        reader = words.BagBart.load(name).merge()
-        return lambda bag: Answer(*reader.predict([bag], beam_size)[0])
-    model: Any = lm.NgramLM.from_arpa(packaged.folder(name)) if kind == "ARPA" else lm.CausalWordLM(name)
+        return lambda bag: Answer(*model.predict([bag], beam_size)[0])
 
     def order(bag: list[str]) -> Answer:
         if kind == "causal":
@@ -100,12 +90,11 @@ def run(args: argparse.Namespace) -> int:
     """Answer each line with a line. The status is 2 if any bag was refused."""
     from reorderlib.words.ordering import check_beam_size
 
-    name = args.model or DEFAULT_MODEL
-    kind = _kind(name)
+    name = args.model or loading.WORD_ORDERER
+    kind = loading.word_model_kind(name)
     beam_size = BEAM_SIZES[kind] if args.beam_size is None else args.beam_size
     check_beam_size(beam_size)
     lines = _lines(args.bag, args.encoding)
-    common.announce(name)
     order, status = _load(name, kind, beam_size), 0
     for number, line in enumerate(lines, 1):
         try:
@@ -135,7 +124,7 @@ def add_parser(commands: common.Commands) -> None:
     )
     parser.add_argument("--json", action="store_true", help="write JSON lines")
     parser.add_argument(
-        "--model", help=f"a GPT-2 or Llama model, an ARPA file, or a saved BagBart (default: {DEFAULT_MODEL})"
+        "--model", help=f"a GPT-2 or Llama model, an ARPA file, or a saved BagBart (default: {loading.WORD_ORDERER})"
     )
     defaults = "default: {causal}, or {ARPA} for an ARPA file and {bag} for a BagBart".format(**BEAM_SIZES)
     parser.add_argument("--beam-size", type=int, metavar="K", help=defaults)

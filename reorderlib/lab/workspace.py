@@ -1,8 +1,6 @@
 """The folder that holds `notebooks/`, `figures/` and `runs/`."""
 
 import contextlib
-import json
-import sys
 from pathlib import Path
 
 from reorderlib import storage
@@ -46,27 +44,10 @@ def figures(root: Path, profile: str, number: str) -> Path:
     return root / "figures" / (PRIVATE if profile == "full" and _private_mark(root, number).exists() else profile)
 
 
-def trained(name: str, notebook: str, profile: str) -> Path:
-    """The model that a notebook kept under a profile."""
+def trained(name: str, profile: str) -> Path | None:
+    """The model that a notebook kept under a profile, if there is one."""
     with contextlib.suppress(Unavailable):
-        storage.recover(root() / "runs" / profile / "models")
-        if (folder := root() / "runs" / profile / "models" / name).exists():
-            print(f"Using {folder}", file=sys.stderr)
-            return folder
-    command = f"reorderlib run --profile {profile} {notebook}"
-    raise Unavailable(f"there is no trained model here: `{command}` makes one, or give --model")
-
-
-def own_model(name: str, notebook: str, lessons: dict[str, str]) -> Path | None:
-    """The model that the user trained in this workspace under `paper`, or on a corpus of their choice.
-
-    `lessons` has the corpus that the notebook takes by itself in the other profiles. There a packaged model is better.
-    """
-    with contextlib.suppress(Unavailable):
-        for profile in ("paper", "full", "quick"):
-            folder = root() / "runs" / profile / "models" / name
-            settings = figures(root(), profile, notebook) / f"{notebook}_settings.json"
-            parameters = json.loads(settings.read_text(encoding="utf-8"))["parameters"] if settings.exists() else {}
-            if folder.exists() and parameters.get("corpus", "") != lessons.get(profile):
-                return folder
+        storage.recover(models := root() / "runs" / profile / "models")
+        if (models / name).exists():
+            return models / name
     return None

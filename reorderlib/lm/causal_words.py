@@ -75,6 +75,9 @@ class CausalWordLM:
         ends = {self.scorer.tokenizer.eos_token_id, *(tokens[-1] for tokens in line_breaks if tokens)}
         self._ends = sorted(ends - {None})
 
+    def __repr__(self) -> str:
+        return f"CausalWordLM({self.scorer.model.config.model_type})"
+
     def _tokenize(self, piece: str, is_first: bool) -> list[int]:
         if is_first:
             return pretrained.tokenize(self.scorer.tokenizer, [piece])[0]

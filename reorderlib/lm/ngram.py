@@ -22,6 +22,9 @@ class NgramLM:
         frequencies = vocabulary.log_frequencies()  # another toolkit's ARPA file has only its lowest order
         self._unigrams = (levels[0].log_prob if frequencies is None else frequencies).tolist()
 
+    def __repr__(self) -> str:
+        return f"NgramLM(order {self.order}, {len(self.vocabulary):,} words)"
+
     @classmethod
     def fit(cls, token_lists: Sequence[Sequence[str]], order: int = 5) -> Self:
         """Estimate by interpolated modified Kneser-Ney."""

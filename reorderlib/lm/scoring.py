@@ -49,6 +49,9 @@ class LanguageModelScorer:
         if self.tuned:
             inference.freeze(self.model.base_model, self.dtype)
 
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.model.config.model_type}, a window of {self.window} tokens)"
+
     def _log_probs(self, texts: list[Tokens]) -> list[list[float]]:
         raise NotImplementedError
 

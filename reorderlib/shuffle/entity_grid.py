@@ -58,6 +58,9 @@ class EntityGrid:
         self._usual_tag = dict(pair for pair, _ in reversed(counts.most_common()))
         self.weights: np.ndarray | None = None
 
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({'not fitted' if self.weights is None else 'fitted'})"
+
     def _guess(self, sentence: str) -> Tagged:
         if not self.guess_tags:
             raise ValueError(f"an entity grid needs tags or guess_tags=True, and was given none for {sentence[:60]!r}")

@@ -34,6 +34,9 @@ class GenerativeGrid:
         self.counts: dict[str, np.ndarray] = {}  # a table for each combination of features
         self._tables: dict[str, np.ndarray] = {}
 
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({'fitted' if self.counts else 'not fitted'})"
+
     def fit(self, documents: Documents) -> Self:
         """Learn from grids in their true order."""
         counts: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(TABLE))
