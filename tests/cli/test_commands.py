@@ -56,9 +56,14 @@ def test_slots_without_spaces_are_refused(run, gold):
 
 @pytest.mark.parametrize(("name", "kind"), [("tiny:gpt2", "CausalScorer"), ("tiny:bert", "MaskedScorer")])
 def test_score_goes_by_the_configuration_and_prints_a_safe_line(run, name, kind):
-    _, out, notes = run("score", [{"id": "a\x1b[2J\nb", "sentences": ["It rained."]}], "--model", name)
-    [expected] = getattr(lm, kind)(name)([["It rained."]])
-    assert out == f"{expected:.4f}\ta\\x1b[2J\\nb\n"
+    _, out, notes = run(
+        "score",
+        [{"id": "a\x1b[2J\nb", "sentences": ["It rained.", "Hard."]}, {"id": "c", "sentences": ["Hi."]}],
+        "--model",
+        name,
+    )
+    [expected] = getattr(lm, kind)(name)([["It rained.", "Hard."]])
+    assert out == f"{expected:.4f}\ta\\x1b[2J\\nb\nnan\tc\n"
     assert "rewards repetition" in notes
     assert "fewer than two sentences" in notes and "\x1b" not in notes
 

@@ -1,12 +1,11 @@
 import json
 import math
-import shutil
 from pathlib import Path
 
 import pytest
 
-from reorderlib import packaged
 from reorderlib.cli.main import main
+from reorderlib.own_text import loading
 from reorderlib.sentences import ReBart, Settings
 from reorderlib.training import Recipe
 
@@ -22,9 +21,7 @@ def saved(tmp_path_factory):
 @pytest.fixture
 def order(saved, tmp_path, monkeypatch, capsys):
     """Runs the command on documents of the given lengths, with a tiny model in the packaged one's place."""
-    shutil.copytree(saved, tmp_path / "package/rebart")
-    monkeypatch.setattr(packaged, "FOLDER", tmp_path / "package")
-    monkeypatch.setitem(packaged.DOWNLOADS, "tiny:bart", "1 MB")
+    monkeypatch.setattr(loading, "ORDERER", str(saved))
     monkeypatch.chdir(tmp_path)
 
     def run(lengths, *flags, sentence="Line {}."):
@@ -35,27 +32,24 @@ def order(saved, tmp_path, monkeypatch, capsys):
     return run
 
 
-def test_in_an_empty_folder_it_uses_the_packaged_model_and_says_so(order):
+def test_in_an_empty_folder_it_uses_the_packaged_model(order):
     status, out, err = order([3])
-    assert (status, err) == (0, "Using packaged:rebart, an adapter on tiny:bart (one download of 1 MB)\n")
+    assert (status, err) == (0, "")
     assert out.splitlines()[0].endswith("(a guess: 0.17)")
     assert sorted(out.splitlines()[1:4]) == ["Line 0.", "Line 1.", "Line 2."]
 
 
-@pytest.mark.parametrize(
-    ("profile", "corpus", "own"),
-    [("quick", "abc", False), ("full", "rocstories", False), ("quick", "my.txt", True), ("paper", "rocstories", True)],
-)
-def test_only_a_model_of_the_user_s_own_replaces_it(order, saved, workspace, profile, corpus, own):
-    shutil.copytree(saved, workspace / "runs" / profile / "models/rebart")
-    (settings := workspace / "figures" / profile / "10_settings.json").parent.mkdir(parents=True)
-    settings.write_text(json.dumps({"parameters": {"corpus": corpus}}))
-    assert ("packaged:rebart" not in order([2])[2]) == own
-    assert "packaged:rebart" not in order([2], "--profile", profile)[2]
+@pytest.mark.parametrize("profile", ["quick", "paper"])
+def test_a_notebooks_model_replaces_it_only_when_asked(order, workspace, profile):
+    before = order([3], "--shuffled")
+    ReBart("tiny:t5").save(folder := workspace / "runs" / profile / "models/rebart")
+    assert order([3], "--shuffled") == before
+    _, out, err = order([3], "--shuffled", "--profile", profile)
+    assert out != before[1] and err == f"Using {folder}\n"
 
 
 def test_the_best_few_are_distinct_and_their_confidences_sum_to_one(order):
-    row = json.loads(order([3], "--json", "--best", "100000")[1])
+    row = json.loads(order([3], "--json", "--shuffled", "--best", "100000")[1])
     answers = [row, *row["alternatives"]]
     confidences = [answer["confidence"] for answer in answers]
     assert len({tuple(answer["order"]) for answer in answers}) == len(answers) == 6

@@ -9,6 +9,7 @@ from reorderlib import data, lm, words
 from reorderlib.cli.main import main
 from reorderlib.lab import word_counts
 from reorderlib.lm import frequencies
+from reorderlib.own_text import loading
 
 SENTENCE = "The farmer sold the old boat ."
 BAG = "boat the . old sold The farmer"
@@ -24,16 +25,19 @@ def arpa(tmp_path_factory):
 @pytest.fixture
 def run(arpa, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    loading._loaded.cache_clear()
 
     def run(*arguments, model=arpa, piped=b""):
         monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(piped)))
         return main(["words", *arguments, *(["--model", model] if model else [])]), *capsys.readouterr()
 
-    return run
+    yield run
+    loading._loaded.cache_clear()  # it may hold a stand-in under a packaged name
 
 
 def test_by_default_it_loads_the_packaged_reader_of_bags_and_says_what_it_downloads(run, monkeypatch):
     loaded = []
+    monkeypatch.setattr(loading.hub, "is_cached", lambda name: False)
     monkeypatch.setattr(words.BagBart, "load", lambda name: loaded.append(name) or words.BagBart("tiny:bart"))
     status, out, err = run("left . We", model=None)
     assert (status, sorted(out.split()), loaded) == (0, [".", "We", "left"], ["packaged:bag-bart"])

@@ -110,7 +110,7 @@ def test_a_saved_model_scores_from_the_command_line(texts, tmp_path, capsys):
     (tmp_path / "mine.json").write_text(json.dumps([*texts[:2], []]))
     assert command(["score", str(tmp_path / "mine.json"), "--json", "--model", str(tmp_path / "model")]) == 0
     printed = capsys.readouterr()
-    assert [json.loads(line)["score"] for line in printed.out.splitlines()] == model([*texts[:2], []])
+    assert [json.loads(line)["score"] for line in printed.out.splitlines()] == [*model(texts[:2]), None]
     assert "only compare" in printed.err
 
 

@@ -167,33 +167,26 @@ def test_agreement_and_correlations_match_other_calculations(corpora):
     ("texts", "said"),
     [
         ([["It rained.", "We left."], ["We left.", "It rained."]], []),
-        ([["It rained.", "We left."], ["It rained."]], ["document 1 has fewer than two"]),
+        ([["It rained.", "We left."], ["It rained."]], []),
         ([["It rained.", "We left."], ["It rained.", "Hard.", "Bye."]], ["from 2 to 3 sentences"]),
         ([["It rained.", "We left."], ["It rained all day.", "We left."]], ["from 4 to 6 words"]),
     ],
 )
 def test_score_says_when_a_comparison_is_unsafe(texts, said):
-    notes = score.cautions([data.Document(str(k), text) for k, text in enumerate(texts)])
-    assert len(notes) == len(said)
-    assert all(part in note for part, note in zip(said, notes, strict=True))
+    note = score.uneven_lengths([data.Document(str(k), text) for k, text in enumerate(texts)])
+    assert said[0] in note if said else note is None
 
 
-@pytest.mark.parametrize(
-    ("profile", "corpus", "is_own"), [("quick", "abc", False), ("quick", "mine.txt", True), ("paper", "wsj", True)]
-)
-def test_score_takes_the_packaged_model_unless_the_user_has_trained_their_own(
-    workspace, windowed, monkeypatch, capsys, profile, corpus, is_own
-):
+def test_score_takes_the_packaged_model_unless_asked_for_a_notebooks(workspace, windowed, monkeypatch, capsys):
     windowed.save(workspace / "packaged")
-    monkeypatch.setattr(score, "DEFAULT_MODEL", str(workspace / "packaged"))
-    (own := CoherenceModel("tiny:bert", seed=1)).save(workspace / f"runs/{profile}/models/coherence")
-    (settings := workspace / f"figures/{profile}/40_settings.json").parent.mkdir(parents=True)
-    settings.write_text(json.dumps({"parameters": {"corpus": corpus}}))
+    monkeypatch.setattr(score.loading, "SCORER", str(workspace / "packaged"))
+    (own := CoherenceModel("tiny:bert", seed=1)).save(workspace / "runs/paper/models/coherence")
     (workspace / "texts.json").write_text(json.dumps(texts := [["It rained.", "We left."]]))
-    for flags, model in (([], own if is_own else windowed), (["--profile", profile], own)):
+    for flags, model in (([], windowed), (["--profile", "paper"], own)):
         assert main(["score", "texts.json", "--json", *flags]) == 0
         printed = capsys.readouterr()
-        assert [json.loads(printed.out)["score"]] == model(texts)
+        assert [json.loads(printed.out)["raw"]] == model(texts)
+        assert ("are raw" in printed.err) == bool(flags)
         assert "repetition" not in printed.err
 
 
