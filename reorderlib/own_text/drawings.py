@@ -95,7 +95,7 @@ def shaded_by_fit(
 
 def heat_map(sentences: list[str], order: list[int], weights: list[list[float]]) -> str:
     """A row for each input sentence, and a column for each step of the decoder."""
-    rows = [[_head("Step", 2), *(_head(str(step + 1), align="right") for step in range(len(order)))]]
+    rows = [[_head("Sentence", 2), *(_head(f"Step {step + 1}", align="right") for step in range(len(order)))]]
     for k, sentence in enumerate(sentences):
         row = [_cell(str(k + 1), align="right"), _cell(_text(sentence))]
         for placed, shares in zip(order, weights, strict=True):

@@ -54,7 +54,7 @@ def check(text: Text, *, model: Any = None, scorer: Any = None, **reading: Any) 
 
 
 @overload
-def score(texts: str | Document, *, model: Any = None, language: str = "en") -> float: ...  # type: ignore[overload-overlap]
+def score(texts: str | Document, *, model: Any = None, language: str = "en") -> float: ...
 @overload
 def score(texts: Iterable[Text | None], *, model: Any = None, language: str = "en") -> pd.Series: ...
 def score(texts: Any, *, model: Any = None, language: str = "en") -> Any:
@@ -124,7 +124,8 @@ def order_words(bag: str | Iterable[str], *, model: Any = None, beam_size: int =
     search.check_beam(search.multiset(words), beam_size)
     orderer = loading.word_model(model)
     if hasattr(orderer, "predict"):  # it reads the whole bag, and searches by subwords
-        return results.WordOrder(words, *orderer.predict([words], beam_size)[0], beams=[])
+        [found] = orderer.predict([words], beam_size)
+        return results.WordOrder(words, found.words, found.log_probability, beams=[])
     if hasattr(orderer, "check"):
         orderer.check(words)
     _, *beams = search.beams(words, orderer, beam_size=beam_size, score_end=True)

@@ -3,7 +3,7 @@
 Attributes count sentences from 0, as Python does. What is shown counts them from 1.
 """
 
-import difflib
+import itertools
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -23,6 +23,14 @@ if TYPE_CHECKING:
 def probability(p: float) -> str:
     """A probability for a reader. A long text has many orders, and each is improbable."""
     return f"{p:.2f}" if p >= 0.1 else f"{p:.2g}"
+
+
+def _longest_rising(numbers: list[int]) -> list[int]:
+    ending_at: list[list[int]] = []  # the longest rising subsequence that ends at each number
+    for number in numbers:
+        below = [rising for rising in ending_at if rising[-1] < number]
+        ending_at.append([*max(below, key=len, default=[]), number])
+    return max(ending_at, key=len)
 
 
 def _printed(*lines: str) -> str:
@@ -49,9 +57,9 @@ class Ordering:
 
     @property
     def moved(self) -> set[int]:
-        """The sentences that moved, and not those that only made room."""
-        runs = difflib.SequenceMatcher(None, sorted(self.order), self.order, autojunk=False).get_matching_blocks()
-        return set(self.order) - {k for run in runs for k in range(run.a, run.a + run.size)}
+        """The fewest sentences that had to move. The others only made room, and still rise in `order`."""
+        paragraphs = itertools.pairwise([*self.starts, len(self.order)])
+        return set(self.order) - {k for start, end in paragraphs for k in _longest_rising(self.order[start:end])}
 
     @property
     def verdict(self) -> str:
@@ -132,9 +140,10 @@ class AttentionMap:
 
     def __repr__(self) -> str:
         steps = [f"places {k + 1}" for k in self.order]
-        table = pd.DataFrame(self.weights, steps, range(1, len(self.order) + 1)).to_string(float_format="{:.0%}".format)
+        shares = pd.DataFrame(self.weights.T, range(1, len(self.order) + 1), steps)
+        table = shares.to_string(float_format="{:.0%}".format)
         numbered = (f"{k:3}  {sentence}" for k, sentence in enumerate(self.sentences, 1))
-        return _printed("Each step's attention, by the sentence that it falls on:", table, "", *numbered)
+        return _printed("Each column shares out one step's attention among the sentences:", table, "", *numbered)
 
     def _repr_html_(self) -> str:
         return drawings.heat_map(self.sentences, self.order, self.weights.tolist())

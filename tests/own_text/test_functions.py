@@ -1,5 +1,6 @@
 """The top-level functions, on tiny models. The texts are model-written."""
 
+import itertools
 import math
 import re
 import subprocess
@@ -174,6 +175,12 @@ def test_only_the_sentence_that_moved_is_marked():
     ordering = results.Ordering(STORY, [3, 0, 1, 2], 0.5, "", [0])
     assert [line for line in repr(ordering).splitlines() if line.startswith("*")] == ["*  4  He ate at noon."]
     assert [text for text in Page(ordering._repr_html_()).texts if re.match("[↑↓]", text)] == ["↑\xa03"]
+
+
+def test_the_sentences_that_stay_are_the_longest_subsequence_shared_with_the_input():
+    for order in map(list, itertools.permutations(range(5))):
+        moved = results.Ordering(list("abcde"), order, 0.5, "", [0]).moved
+        assert 1 - len(moved) / 5 == pytest.approx(rl.metrics.order_scores(order, sorted(order))["lcs"])
 
 
 def test_a_model_prints_as_one_line():
