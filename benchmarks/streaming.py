@@ -15,7 +15,9 @@ from pathlib import Path
 
 from reorderlib import data
 
-COMMANDS = {"order": ["--shuffled", "--model", "tiny:bart"], "score": ["--model", "tiny:gpt2"]}
+COMMANDS = {"order": ["--shuffled", "--model", "tiny:bart"], "score": ["--model", "scorer"]}
+# Run in a process of its own, since a child's peak would start from that of a parent which had loaded torch.
+SAVE_SCORER = "from reorderlib import coherence; coherence.CoherenceModel('tiny:bert').save('scorer')"
 
 
 def write_documents(file: Path, n: int) -> None:
@@ -29,7 +31,7 @@ def measure(command: str, file: Path) -> tuple[int, float, float]:
     """The number of answers, the peak of resident memory in MB, and the seconds."""
     start = time.monotonic()
     arguments = [sys.executable, "-m", "reorderlib", command, str(file), "--json", *COMMANDS[command]]
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(arguments, cwd=file.parent, stdout=subprocess.PIPE) as process:
         n_answers = sum(1 for _ in process.stdout or ())
         _, status, usage = os.wait4(process.pid, 0)
     if status:
@@ -44,6 +46,7 @@ def main() -> None:
     sizes = parser.parse_args().sizes
     print("| Command | Documents answered | Peak memory (MB) | Seconds |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
+        subprocess.run([sys.executable, "-c", SAVE_SCORER], cwd=folder, check=True)
         for command, n in itertools.product(COMMANDS, sizes):
             write_documents(file := Path(folder, "documents.jsonl"), n)
             n_answers, peak, seconds = measure(command, file)
