@@ -1,4 +1,5 @@
 # The papers' public corpora, at a size that two cores manage. These runs made figures/full/.
+"00": {reuse: true}
 "10":
   corpus: rocstories
   lengths: [2, 40]
@@ -45,5 +46,6 @@
   reuse: true
 "41": {n_live: 12, stored: false, reuse: true}
 "42": {stored: false, reuse: true}
+"50": {n_documents: 30, recipe: {steps: 16, batch_size: 4, evaluations: 2}, reuse: true}
 "60": {stored: false}
 "61": {stored: false}

@@ -1,5 +1,5 @@
 # For tests: tiny untrained models on the packaged model-written texts, with no network.
-"00": {model: "tiny:gpt2", n_documents: 6}
+"00": {ordering_model: "tiny:bart", model: "tiny:gpt2", n_documents: 6}
 "01": {corpus: sample}
 "10":
   backbone: "tiny:bart"
