@@ -8,7 +8,7 @@ import pandas as pd
 
 from reorderlib import checks, data, metrics, packaged, seeds, stats
 from reorderlib.coherence import test_sets
-from reorderlib.coherence.test_sets import evaluate
+from reorderlib.coherence.evaluation import evaluate
 from reorderlib.data.pairs import summeval_pairs
 from reorderlib.documents import Pair, render
 from reorderlib.scorers import Scorer

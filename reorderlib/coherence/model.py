@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from reorderlib import devices, scorers, training
+from reorderlib.coherence.evaluation import evaluate
 from reorderlib.coherence.objectives import Learner, Objective
-from reorderlib.coherence.test_sets import evaluate
 from reorderlib.documents import Documents, Pair, trainable_documents
 from reorderlib.lm.encoder import EncoderScorer
 

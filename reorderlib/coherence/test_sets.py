@@ -1,11 +1,8 @@
 """The tests of a coherence scorer, each with a small dev part that may guide training and a test part that may not."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
-import pandas as pd
-
-from reorderlib import data, scorers, seeds
+from reorderlib import data, seeds
 from reorderlib.coherence.negatives import make_pairs
 from reorderlib.data.pairs import PAIR_SETS
 from reorderlib.documents import Document, Pair
@@ -77,11 +74,3 @@ def load(name: str | Path, split: str = "test", limit: int | None = None) -> dic
     for k, pair in pairs.items():
         probes.setdefault(f"probes/{pair.id.partition('/')[0]}", {})[k] = pair
     return {probe: sample(numbered, limit) for probe, numbered in probes.items()}
-
-
-def evaluate(scorer: scorers.Scorer, pairs: Sequence[Pair]) -> pd.DataFrame:
-    """A record per pair: `id, pos, neg` (the scores), the `outcome` for `pos`, and `correct`, which a tie is not."""
-    records = scorers.compare(scorer, [(pair.pos, pair.neg) for pair in pairs])
-    records.insert(0, "id", [pair.id for pair in pairs])
-    records["correct"] = records["outcome"] == ["win" if pair.pos_is_better else "loss" for pair in pairs]
-    return records.rename(columns={"first": "pos", "second": "neg"})

@@ -238,9 +238,9 @@ def test_the_analyses_find_a_models_habits_on_the_corpora_where_it_passes_the_ga
         _15_attention=scoring(rng, 0, markers=0.3, system=MARKER).assign(**{"their neighbours": 0.6}),
     )
     found = verdicts_of(copy, "10", "11", "12", "13", "14", "15")
-    assert found.pop("More shuffling makes ordering harder")["verdict"] == "no effect"
+    assert found.pop("More shuffling makes sentence ordering harder")["verdict"] == "no effect"
     assert found.pop("Accuracy varies with how far a sentence was moved")["verdict"] == "no effect"
-    assert found.pop("Attention gathers near the markers")["verdict"] == "contradicted"
+    assert found.pop("The decoder's attention gathers near the sentence markers")["verdict"] == "contradicted"
     assert {row["verdict"] for row in found.values()} == {"reproduced"}
     wrong_guesses = [order for order in itertools.permutations(range(5)) if order != (0, 1, 2, 3, 4)]
 

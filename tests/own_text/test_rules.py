@@ -82,7 +82,7 @@ def test_the_check_names_the_moved_sentence_and_the_intruder_and_leaves_a_sound_
     assert checking.judge(sound, 2.0, [-0.5] * 5, **rule).faults == []
     [fault] = checking.judge(believing(5, {(0, 4, 1, 2, 3): 0.9999}), -1.0, [0, 0, 0, 0, 1.0], **rule).faults
     assert fault[:3] == (4, "move", 1)
-    unsure = believing(5, {(0, 1, 2, 3, 4): 0.1})._replace(likeness=[0.9, 0.9, 0.7, 0.9, 0.9])
+    unsure = believing(5, {(0, 1, 2, 3, 4): 0.1})._replace(likeness=[0.9, 0.9, 0.5, 0.9, 0.9])
     [fault] = checking.judge(unsure, -1.5, [0, 0, 3.0, 0, 0], **rule).faults
     assert fault[:3] == (2, "intruder", None)
 
