@@ -25,6 +25,8 @@ KINDS = {
 }
 PER_KIND = {"dev": 30, "test": 45}
 LENGTHS = (4, 5, 6, 7)
+#: Sound passages of other lengths, and how many of each kind, to see how often the rules raise a false alarm there.
+OTHER_LENGTHS = {2: 20, 3: 20, 12: 8}
 #: The score is calibrated on the same documents at every length, so only corpora of long ones will do.
 LONG_CORPORA = ("abc", "wikipedia", "reddit-tifu", "movie-plots", "brown-fiction", "billsum")
 PER_LONG_CORPUS = {"dev": 25, "test": 20}
@@ -87,14 +89,27 @@ def versions(document, others):
     }
 
 
-def _judge(kind, split):
+def _damaged(kind, split):
     documents, others = passages(kind, split)
-    cases = [(d.id, name, *version) for d in documents for name, version in versions(d, others).items()]
+    return [(d.id, name, *version) for d in documents for name, version in versions(d, others).items()]
+
+
+def _sound(kind, split):
+    corpus, mid_text = KINDS[kind]
+    documents, cases = data.load(corpus, split), []
+    for n, count in OTHER_LENGTHS.items():
+        found = [(d.id, text) for d in (documents[::-1] if mid_text else documents) if (text := passage(d, n, mid_text))]
+        cases += [(key, "in order", text, list(range(n)), []) for key, text in found[:count]]
+    return cases
+
+
+def _judge(cases_of, kind, split):
+    cases = cases_of(kind, split)
     found = evidence.gather(orderer(), [data.Document(key, text) for key, _, text, *_ in cases])
     rows = []
     for (key, condition, text, gold, culprits), seen in zip(cases, found, strict=True):
         without_each = [text[:k] + text[k + 1 :] for k in range(len(text))]
-        scores = [] if condition == "shuffled" else scorer()([text, *without_each])
+        scores = [] if condition == "shuffled" or len(text) > max(LENGTHS) else scorer()([text, *without_each])
         about = {"kind": kind, "id": key, "condition": condition, "gold": gold, "culprits": culprits}
         rows.append(
             about | {"orders": list(seen.log_probabilities.items()), "likeness": seen.likeness, "scores": scores}
@@ -102,9 +117,10 @@ def _judge(kind, split):
     return rows
 
 
-def drafts(split):
+def drafts(split, other_lengths=False):
     """A row for each passage and condition. `scores` has the text's, and then the text's without each sentence."""
-    rows = [row for kind in KINDS for row in kept(f"{split} {kind}", functools.partial(_judge, kind, split))]
+    name, cases_of = (f"{split} lengths", _sound) if other_lengths else (split, _damaged)
+    rows = [row for kind in KINDS for row in kept(f"{name} {kind}", functools.partial(_judge, cases_of, kind, split))]
     for row in rows:
         row["evidence"] = evidence.Evidence({tuple(order): p for order, p in row["orders"]}, row["likeness"])
     return rows

@@ -119,6 +119,13 @@ def report(split):
     show("check, both faults", found.query("condition != 'in order'"), ["named"], [])
     show("check, by kind", found, ["flagged", "named"], ["condition", "dataset"])
 
+    sound = draft_passages.drafts(split, other_lengths=True) if split == "test" else []
+    for n in sorted({len(row["gold"]) for row in sound}):
+        of_length = [row for row in sound if len(row["gold"]) == n]
+        show(f"order, sound passages of {n}", orders(of_length, **rule["order"]), ["changed"], ["system"])
+        if n <= checking.LONGEST:
+            show(f"check, sound passages of {n}", findings(of_length, **rule["check"]), ["flagged"], [])
+
     scored = pd.DataFrame(draft_passages.scores(split)).rename(columns={"corpus": "dataset", "n": "sentences"})
     scored["score"] = list(map(scoring.calibrated, scored.raw, scored.sentences))
     scored = scored.assign(under_a_fifth=scored.score < 0.2, over_four_fifths=scored.score > 0.8)
