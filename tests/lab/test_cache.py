@@ -207,3 +207,8 @@ def test_a_result_that_was_cached_on_other_hardware_says_so(workspace, monkeypat
     monkeypatch.setattr(devices, "kind", lambda: "another device")
     compute()
     assert "are used on another device" in caplog.text
+
+
+@pytest.mark.parametrize(("folder", "is_installed"), [("my-packages", False), ("site-packages", True)])
+def test_only_python_s_own_folders_hold_installed_packages(folder, is_installed):
+    assert fingerprint._is_installed("mine", f"/home/{folder}/mine.py") == is_installed
