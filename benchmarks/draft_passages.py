@@ -98,7 +98,9 @@ def _sound(kind, split):
     corpus, mid_text = KINDS[kind]
     documents, cases = data.load(corpus, split), []
     for n, count in OTHER_LENGTHS.items():
-        found = [(d.id, text) for d in (documents[::-1] if mid_text else documents) if (text := passage(d, n, mid_text))]
+        found = [
+            (d.id, text) for d in (documents[::-1] if mid_text else documents) if (text := passage(d, n, mid_text))
+        ]
         cases += [(key, "in order", text, list(range(n)), []) for key, text in found[:count]]
     return cases
 
