@@ -8,7 +8,6 @@ dependencies:
   - accelerate=1.13.0
   - charset-normalizer=3.5.2
   - filelock=4.2.0
-  - furo=2024.8.6
   - hatchling=1.32.4
   - huggingface_hub=1.32.0
   - hypothesis=6.170.1
@@ -23,7 +22,6 @@ dependencies:
   - markdown-it-py=4.2.0
   - matplotlib-base=3.11.2
   - mypy=1.20.0
-  - myst-nb=1.4.0
   - nbclient=0.11.0
   - nbconvert-core=7.17.2
   - nbformat=5.11.1
@@ -52,7 +50,10 @@ dependencies:
   - transformers=5.17.0
   - pip
   - pip:
+      - furo==2025.12.19  # conda-forge's is too old for this Sphinx
       - import-linter==2.18  # not on conda-forge
       - livekit-blingfire==1.2.0  # not on conda-forge
+      - myst-nb==1.4.0  # conda-forge's holds markdown-it-py back
+      - myst-parser==5.1.0
       - peft==0.22.0  # conda-forge's is too old
       - sentencex==1.0.32  # not on conda-forge

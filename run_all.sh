@@ -13,7 +13,9 @@ build() {
   echo "Setting up .venv with ${conda:-venv and pip}. This takes a few minutes, once." >&2
   if [ -n "$conda" ]; then
     [ -d "$venv/conda-meta" ] && action=update || action=create
-    CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$conda" env $action --quiet --prefix "$venv" --file environment.yml
+    export CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true
+    # With --quiet, micromamba would not even say why it failed.
+    log=$("$conda" env $action --prefix "$venv" --file environment.yml 2>&1) || { echo "$log" | tail -n 40 >&2; exit 1; }
     "$venv/bin/python" -m pip install --quiet --no-deps --editable .
   else
     python3 -c 'import sys; sys.exit(sys.version_info < (3, 11) and "reorderlib needs Python 3.11 or newer, or micromamba")'
