@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from reorderlib.data import abstracts, prose, readers, splits, syntax
+from reorderlib.data import abstracts, everyday, prose, readers, splits, syntax
 from reorderlib.data.layouts import Options
 from reorderlib.data.text import detokenize, tokenize
 from reorderlib.data.trees import Tagged
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 _SENTENCE_CORPORA = {"conll2000": syntax.conll2000, "ptb": syntax.ptb}
 _STRETCH = 30  # sentences
-_TAGGED_CORPORA = ("wsj", "brown-fiction", "brown-government", "sample-trees")
+_TAGGED_CORPORA = ("wsj", "brown-fiction", "brown-government", "brown-nonfiction", "sample-trees")
 
 
 def _sentence_each(name: str) -> splits.Splits:
@@ -65,6 +65,13 @@ CORPORA: dict[str, Callable[[], splits.Splits]] = {
     "billsum": prose.billsum,
     "reddit-tifu": prose.reddit_tifu,
     "wikipedia": prose.wikipedia,
+    "onestop": everyday.onestop,
+    "onestop-paragraphs": functools.partial(everyday.onestop, by_paragraph=True),
+    "gum": everyday.gum,
+    "gum-paragraphs": functools.partial(everyday.gum, by_paragraph=True),
+    "wikihow": everyday.wikihow,
+    "myfixit": everyday.myfixit,
+    "dialogsum": everyday.dialogsum,
     "wsj-grids": wsj_grids,
     "wsj-grids-with-order": functools.partial(wsj_grids, keep_order=True),
 }

@@ -11,7 +11,7 @@ from reorderlib.data.splits import SPLITS
 from reorderlib.data.trees import Tagged
 
 PASSAGE = 20  # Brown's samples are long, and are cut into passages of this many sentences
-_BROWN_GENRES = {"brown-fiction": "ck", "brown-government": "ch"}
+_BROWN_GENRES = {"brown-fiction": "ck", "brown-government": "ch", "brown-nonfiction": "c[abcdefgj]"}
 _TREEBANK_SECTIONS = {"train": range(2, 22), "dev": [22], "test": [23]}
 
 
