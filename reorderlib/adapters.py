@@ -181,6 +181,14 @@ def _adapted_layers(model: torch.nn.Module) -> dict[str, Any]:
     return {name: layer for name, layer in model.named_modules() if hasattr(layer, "lora_A")}
 
 
+@torch.no_grad()
+def merged_weight(layer: Any) -> torch.Tensor:
+    """W + 2 B A for one adapted layer, as [outputs, inputs]."""
+    weight = layer.get_base_layer().weight
+    a, b = layer.lora_A["default"].weight, layer.lora_B["default"].weight
+    return torch.addmm(weight.T if layer.fan_in_fan_out else weight, b, a, alpha=layer.scaling["default"])
+
+
 def merge(network: Any) -> None:
     """Add 2 B A to each W for good. The network computes the same, in one product a layer instead of three."""
     if not hasattr(network, "adapter"):

@@ -34,7 +34,8 @@ def run(args: argparse.Namespace) -> int:
     """Print a line for each finding. The status is 1 if there is any."""
     with streaming.Job(_items(args), args.file) as job:
         job.note_short("so there is nothing to check")
-        models = loading.orderer(common.model(args, kept_as="rebart", notebook="10")), loading.scorer(args.scorer)
+        orderer = common.model(args, kept_as="rebart", notebook="10")
+        models = loading.orderer(orderer, args.precision), loading.scorer(args.scorer, args.precision)
         from reorderlib.own_text import checking, results
 
         if args.model or args.profile or not loading.is_calibrated(args.scorer):

@@ -78,10 +78,17 @@ def as_flags(message: str, args: argparse.Namespace) -> str:
     return message
 
 
+def add_precision(parser: argparse.ArgumentParser) -> None:
+    """The option for the precision of a trained model's matrix products."""
+    about = "of a trained model (default: auto, which is bfloat16 where the processor has it)"
+    parser.add_argument("--precision", choices=["auto", "float32", "bfloat16"], default="auto", help=about)
+
+
 def add_model(parser: argparse.ArgumentParser, what: str, default: str, notebook: str) -> None:
     """The options that choose a model."""
     parser.add_argument("--model", help=f"{what} (default: {default})")
     parser.add_argument("--profile", help=f"use the model that notebook {notebook} trained under this profile")
+    add_precision(parser)
 
 
 def model(args: argparse.Namespace, *, kept_as: str, notebook: str) -> str | Path | None:

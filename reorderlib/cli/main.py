@@ -1,6 +1,8 @@
 """The `reorderlib` command. Each subcommand imports what it needs, so that the others start at once."""
 
 import argparse
+import atexit
+import gc
 import io
 import logging
 import os
@@ -53,6 +55,7 @@ class _Notices(terminal.Formatter):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a subcommand. What the user can mend is reported without a traceback."""
     args = parser().parse_args(argv)
+    atexit.register(gc.freeze)  # Python would spend a second searching torch's objects for garbage, only to exit
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal's encoding may lack the user's script
     if logging.lastResort:  # what prints the library's notices

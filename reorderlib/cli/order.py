@@ -29,7 +29,7 @@ class Orderer:
 
     def __init__(self, args: argparse.Namespace) -> None:
         self.args, self.beam_size = args, max(args.beam_size, args.best)
-        self.model = loading.orderer(common.model(args, kept_as="rebart", notebook="10"))
+        self.model = loading.orderer(common.model(args, kept_as="rebart", notebook="10"), args.precision)
         self.n_refused, self.longest_noted = 0, self.model.longest_trained or math.inf
 
     def _opening(self, item: Item) -> Answer:
@@ -37,7 +37,7 @@ class Orderer:
         row, n = item.entry.row, len(item.plain)
         answer = {"id": item.plain.id} | ({"gold": row["gold"]} if "gold" in row else {})
         try:
-            self.model.check(item.plain, self.beam_size * self.args.votes)
+            self.model.check(item.plain, self.beam_size * self.args.votes**2)
         except ValueError as error:
             self.n_refused += 1
             terminal.tell(f"reorderlib: refused {error}")

@@ -128,7 +128,7 @@ def _explain(job: streaming.Job, scorer: object) -> None:
 def _score(job: streaming.Job, groups: dict[str, list[float]], args: argparse.Namespace) -> None:
     table, name = Table(job, args) if args.output else None, common.model(args, kept_as="coherence", notebook="40")
     with streaming.output(args.output) as file:
-        scorer, calibrated = loading.scorer(name), loading.is_calibrated(name)
+        scorer, calibrated = loading.scorer(name, args.precision), loading.is_calibrated(name)
         from reorderlib.own_text import scoring
 
         if not calibrated:

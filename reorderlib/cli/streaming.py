@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     from reorderlib.data.drafts import Draft
     from reorderlib.data.readers import Entry
 
-CHUNK = 16_000  # characters for each process: a few of a model's batches
+CHUNK = 8_000  # characters for each process in the first chunk, which is small so that answers come early
+GROWTH = 10  # a later chunk is up to so many times as large, so that a batch can hold texts of like length
 Command = Callable[[argparse.Namespace], int]
 
 
@@ -150,13 +151,13 @@ class Job(contextlib.AbstractContextManager["Job"]):
 
 
 def _chunks(found: Iterable[Item]) -> Iterator[list[Item]]:
-    chunk, size = [], 0
+    chunk, size, scale = [], 0, 1
     for item in found:
         chunk.append(item)
         size += 20 + sum(map(len, item.plain.sentences))  # an empty document counts too
-        if size >= CHUNK * _n_processes():
+        if size >= CHUNK * scale * _n_processes():
             yield chunk
-            chunk, size = [], 0
+            chunk, size, scale = [], 0, min(3 * scale, GROWTH)
     if chunk:
         yield chunk
 

@@ -4,16 +4,16 @@ import argparse
 import json
 import os
 import sys
-from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from reorderlib import terminal
 from reorderlib.cli import common
 from reorderlib.own_text import loading
-from reorderlib.words.defaults import BEAM_SIZES
+from reorderlib.words.defaults import BEAM_SIZES, check_beam_size
 
 SLOW_BAG = 50  # words, from which a causal model takes minutes
+CHUNK = 200  # lines that are answered together
 
 
 class Answer(NamedTuple):
@@ -45,35 +45,34 @@ def _lines(argument: str, encoding: str | None) -> list[str]:
     return text.removesuffix("\n").split("\n")
 
 
-def _load(name: str, kind: str, beam_size: int) -> Callable[[list[str]], Answer]:
-    """The function that orders one bag."""
-    from reorderlib import lm, words
-    from reorderlib.lm.kneser_ney import UNKNOWN
-
-    model = loading.word_model(name)
-    if kind == "bag":
-        return lambda bag: Answer(*model.predict([bag], beam_size)[0])
-
-    def order(bag: list[str]) -> Answer:
-        if kind == "causal":
-            model.check(bag)
-        elif unknown := sorted(word for word in set(bag) if model.vocabulary.id(word) == UNKNOWN):
-            terminal.tell(f"Note: the model does not know these words, and cannot tell them apart: {' '.join(unknown)}")
-        [found] = words.order_words([bag], model, beam_size=beam_size, score_end=True)
-        return Answer(found, lm.sentence_scores(model, [found], score_end=True)[0])
-
-    return order
-
-
-def _bag(line: str, beam_size: int) -> list[str]:
+def _check(bag: list[str], model: Any, kind: str, beam_size: int) -> None:
+    """Refuse a bag that the model cannot take."""
     from reorderlib.words import search
 
     try:
-        line.encode()
+        " ".join(bag).encode()
     except UnicodeEncodeError as error:  # how Python hands over an argument's stray bytes
         raise ValueError("it is not valid UTF-8") from error
-    search.check_beam(search.multiset(line.split()), beam_size)
-    return line.split()
+    search.check_beam(search.multiset(bag), beam_size)
+    if kind == "bag":
+        model.check(bag, beam_size)
+    elif kind == "causal":
+        model.check(bag)
+
+
+def _order(bags: list[list[str]], model: Any, kind: str, beam_size: int) -> list[Answer]:
+    if kind == "bag":
+        return [Answer(*found) for found in model.predict(bags, beam_size)]
+    from reorderlib import lm, words
+    from reorderlib.lm.kneser_ney import UNKNOWN
+
+    for bag in bags:
+        if kind == "causal" and len(bag) >= SLOW_BAG:
+            terminal.tell(f"Note: a bag of {len(bag)} words is slow. A smaller --beam-size is faster.")
+        if kind == "ARPA" and (unknown := sorted(word for word in set(bag) if model.vocabulary.id(word) == UNKNOWN)):
+            terminal.tell(f"Note: the model does not know these words, and cannot tell them apart: {' '.join(unknown)}")
+    found = words.order_words(bags, model, beam_size=beam_size, score_end=True)
+    return list(map(Answer, found, lm.sentence_scores(model, found, score_end=True)))
 
 
 def _print(number: int, answer: Answer | None, as_json: bool) -> None:
@@ -88,29 +87,29 @@ def _print(number: int, answer: Answer | None, as_json: bool) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Answer each line with a line. The status is 2 if any bag was refused."""
-    from reorderlib.words.ordering import check_beam_size
-
     name = args.model or loading.WORD_ORDERER
     kind = loading.word_model_kind(name)
     beam_size = BEAM_SIZES[kind] if args.beam_size is None else args.beam_size
     check_beam_size(beam_size)
-    lines = _lines(args.bag, args.encoding)
-    order, status = _load(name, kind, beam_size), 0
-    for number, line in enumerate(lines, 1):
-        try:
-            bag = _bag(line, beam_size)
-            if kind == "causal" and len(bag) >= SLOW_BAG:
-                terminal.tell(
-                    f"Note: line {number} has {len(bag)} words, which is slow. A smaller --beam-size is faster."
-                )
-            answer = order(bag) if bag else None
-        except ValueError as error:
-            terminal.tell(f"reorderlib: refused line {number}: {error}")
-            print(json.dumps({"line": number, "error": str(error)}) if args.json else "", flush=True)
-            status = 2
-        else:
-            _print(number, answer, args.json)
-    return status
+    lines = list(enumerate(_lines(args.bag, args.encoding), 1))
+    model, refused = loading.word_model(name, args.precision), {}
+    size = 1 if kind == "causal" else CHUNK  # a causal model takes seconds for one bag, and gains nothing from more
+    for chunk in (lines[start : start + size] for start in range(0, len(lines), size)):
+        bags = {number: line.split() for number, line in chunk if line.split()}
+        for number, bag in bags.items():
+            try:
+                _check(bag, model, kind, beam_size)
+            except ValueError as error:
+                refused[number] = str(error)
+        bags = {number: bag for number, bag in bags.items() if number not in refused}
+        answers = dict(zip(bags, _order(list(bags.values()), model, kind, beam_size), strict=True)) if bags else {}
+        for number, _ in chunk:
+            if number in refused:
+                terminal.tell(f"reorderlib: refused line {number}: {refused[number]}")
+                print(json.dumps({"line": number, "error": refused[number]}) if args.json else "", flush=True)
+            else:
+                _print(number, answers.get(number), args.json)
+    return 2 if refused else 0
 
 
 def add_parser(commands: common.Commands) -> None:
@@ -128,4 +127,5 @@ def add_parser(commands: common.Commands) -> None:
     )
     defaults = "default: {causal}, or {ARPA} for an ARPA file and {bag} for a BagBart".format(**BEAM_SIZES)
     parser.add_argument("--beam-size", type=int, metavar="K", help=defaults)
+    common.add_precision(parser)
     parser.add_argument("--encoding", help="of the file, such as cp1251 (default: UTF-8, UTF-16 or cp1252, as found)")

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from transformers.pytorch_utils import Conv1D
 
-from reorderlib import devices
+from reorderlib import adapters, devices
 
 VOCABULARY_CHUNK = 2048  # so that a chunk's logits stay in the processor's cache
 Ids = list[int] | np.ndarray
@@ -20,6 +20,8 @@ def _has_onednn() -> bool:
 
 class FrozenLinear(torch.nn.Module):
     """A linear layer for inference. On x86 its weight is packed once for oneDNN, which on AMD beats MKL by far."""
+
+    weight = None  # T5 asks for it, to convert its input
 
     def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None, dtype: torch.dtype) -> None:
         super().__init__()
@@ -74,5 +76,7 @@ def freeze(module: torch.nn.Module, dtype: torch.dtype) -> None:
             setattr(module, name, FrozenLinear(child.weight, child.bias, dtype))
         elif isinstance(child, Conv1D):
             setattr(module, name, FrozenLinear(child.weight.T, child.bias, dtype))
+        elif hasattr(child, "lora_A"):  # merged on the way, so that the whole network is never copied in float32
+            setattr(module, name, FrozenLinear(adapters.merged_weight(child), child.get_base_layer().bias, dtype))
         else:
             freeze(child, dtype)

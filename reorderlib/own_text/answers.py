@@ -37,7 +37,8 @@ def orders(
     if shuffled and votes == 1:  # the document's own order counts for nothing, so the search is all that we need
         beams = model.best_orders(documents, beam_size)
         return [[ordering.Choice(found.order, math.exp(found.log_probability)) for found in beam] for beam in beams]
-    return [ordering.choices(seen, shuffled=shuffled) for seen in evidence.gather(model, documents, beam_size, votes)]
+    gathered = evidence.gather(model, documents, beam_size, votes, shuffled)
+    return [ordering.choices(seen, shuffled=shuffled) for seen in gathered]
 
 
 def scores(scorer: "Scorer", documents: list[Document], *, calibrated: bool) -> list[Score]:

@@ -40,7 +40,9 @@ class Diagnosis(NamedTuple):
 def signs(seen: Evidence, score: float, gains: list[float]) -> np.ndarray:
     """A row for each sentence, with a column for each of `SIGNS`."""
     own = seen.log_probabilities[tuple(range(seen.n))]
-    better_moved = [logsumexp(list(ordering.moves_of(seen, k).values())) - own for k in range(seen.n)]
+    moves = np.array([list(ordering.moves_of(seen, k).values()) for k in range(seen.n)])
+    least = moves[np.isfinite(moves)].min()  # stands in for the moves that fell out of the beam
+    better_moved = np.maximum(logsumexp(moves, axis=1), least) - own
     columns = {
         "constant": 1.0,
         "length": math.log(seen.n),
@@ -66,8 +68,9 @@ def judge(seen: Evidence, score: float, gains: list[float], weights: list[list[f
     fit, sentence = (1 - chances.sum(0)).tolist(), int(chances.sum(0).argmax())
     if chances.sum() <= threshold:
         return Diagnosis([], fit)
-    kind = KINDS[chances[:, sentence].argmax()]
     moves = ordering.moves_of(seen, sentence)
+    has_a_place = max(moves.values()) > -math.inf
+    kind = KINDS[chances[:, sentence].argmax()] if has_a_place else "intruder"
     place = max(moves, key=moves.__getitem__).index(sentence) if kind == "move" else None
     return Diagnosis([Fault(sentence, kind, place, float(chances.sum()))], fit)
 

@@ -1,5 +1,6 @@
 """What Re-BART thinks of a draft: the probability of its own order, of moving one sentence, and of the best orders."""
 
+import functools
 import itertools
 import math
 from typing import NamedTuple
@@ -10,10 +11,10 @@ from torch.nn import functional as F
 
 from reorderlib import devices, permutations, seeds
 from reorderlib.documents import Document, sentence_lists
-from reorderlib.sentences.inputs import Input
-from reorderlib.sentences.rebart import TOKEN_BUDGET, Encoded, ReBart
+from reorderlib.sentences.rebart import ReBart
+from reorderlib.sentences.stepping import Decoder
 
-MOST_MOVES = 36  # that are scored for one text: all of them, up to seven sentences
+MOVES = 9  # the beam that looks for the likeliest moves. It holds them all up to four sentences
 Order = tuple[int, ...]
 
 
@@ -34,22 +35,9 @@ def moved(n: int, sentence: int, place: int) -> Order:
     return (*others[:place], sentence, *others[place:])
 
 
-def _likeliest_moves(own_choices: torch.Tensor) -> list[Order]:
-    """A move is no likelier than its choices up to the first that differs from the text's, and those we have."""
-    n = len(own_choices)
-    before = [0.0, *own_choices.diagonal().cumsum(0).tolist()]
-
-    def rank(move: tuple[int, int]) -> tuple[float, int]:
-        first = min(move)
-        return -before[first] - own_choices[first, moved(n, *move)[first]].item(), abs(move[0] - move[1])
-
-    ranked = (moved(n, *move) for move in sorted(itertools.permutations(range(n), 2), key=rank))
-    return list(dict.fromkeys(ranked))[:MOST_MOVES]
-
-
-def _log_probabilities(model: ReBart, one: Encoded, orders: list[Order]) -> list[float]:
-    chosen = torch.tensor(orders, device=one.states.device)
-    return model.choices(one, chosen).take_along_dim(chosen[:, :, None], 2).sum((1, 2)).tolist()
+@functools.cache
+def all_moves(n: int) -> list[Order]:
+    return sorted({moved(n, *move) for move in itertools.permutations(range(n), 2)})
 
 
 def _likeness(vectors: torch.Tensor) -> list[float]:
@@ -57,57 +45,50 @@ def _likeness(vectors: torch.Tensor) -> list[float]:
     return F.cosine_similarity(vectors, others).tolist()
 
 
-def _of_batch(model: ReBart, inputs: list[Input], beam_size: int) -> list[Evidence]:
-    """The encoder reads each text once, whatever the number of orders."""
-    encoded, found = model.encode(inputs), []
-    for k, beam in enumerate(model.search(encoded, beam_size)):
-        one, n = encoded.document(k), len(inputs[k].numerals)
-        own_choices = model.choices(one, torch.arange(n, device=one.states.device)[None])[0]
-        moves = _likeliest_moves(own_choices)
-        scored = {tuple(range(n)): own_choices.trace().item()}
-        scored |= dict(zip(moves, _log_probabilities(model, one, moves), strict=True))
-        best = {tuple(prediction.order): prediction.log_probability for prediction in beam}
-        found.append(Evidence(best | scored, _likeness(one.sentences[0])))
+def _of_drafts(decoder: Decoder, beam_size: int) -> list[Evidence]:
+    """Three searches, which share what the encoder has read."""
+    own = decoder.search(1, among=[[range(n)] for n in decoder.lengths])
+    moves = decoder.search(MOVES, among=[all_moves(n) for n in decoder.lengths])
+    found = []
+    for k, beams in enumerate(zip(decoder.search(beam_size), moves, own, strict=True)):
+        scored = {tuple(order): log_probability for beam in beams for order, log_probability in beam}
+        found.append(Evidence(scored, _likeness(decoder.encoded.sentences[k, : decoder.lengths[k]])))
     return found
 
 
-def _with_votes(model: ReBart, sentences: list[str], first: Evidence, votes: int, beam_size: int) -> Evidence:
+def _with_votes(model: ReBart, sentences: list[str], votes: int, beam_size: int, shuffled: bool) -> Evidence:
     """Re-BART's answer depends on the shuffle that it reads, so each order gets its mean probability over several."""
     n = len(sentences)
     shuffles = [list(range(n)), *(permutations.random_order(n, seeds.derive("vote", k)) for k in range(1, votes))]
-    encoded = model.encode([model.marking(permutations.apply(shuffle, sentences)) for shuffle in shuffles])
-    orders = list(first.log_probabilities)
-    for shuffle, beam in zip(shuffles, model.search(encoded, beam_size), strict=True):
-        orders += [tuple(shuffle[slot] for slot in prediction.order) for prediction in beam]
-    orders, scores = list(dict.fromkeys(orders)), []
-    for k, shuffle in enumerate(shuffles):
-        as_slots = [tuple(permutations.relative(order, shuffle)) for order in orders]
-        scores.append(_log_probabilities(model, encoded.document(k), as_slots))
+    inputs = [model.marking(permutations.apply(shuffle, sentences)) for shuffle in shuffles]
+    decoder, proposed = Decoder(model, model.encode(inputs)), []
+    for shuffle, beam in zip(shuffles, decoder.search(beam_size), strict=True):
+        proposed += [tuple(shuffle[slot] for slot in order) for order, _ in beam]
+    if not shuffled:
+        [moves] = decoder.search(MOVES, among=[all_moves(n)])
+        proposed += [tuple(range(n)), *(tuple(order) for order, _ in moves)]
+    orders = list(dict.fromkeys(proposed))
+    scores = decoder.log_probabilities([[permutations.relative(o, shuffle) for o in orders] for shuffle in shuffles])
     means = np.logaddexp.reduce(scores) - math.log(votes)
-    return first._replace(log_probabilities=dict(zip(orders, means.tolist(), strict=True)))
+    return Evidence(dict(zip(orders, means.tolist(), strict=True)), _likeness(decoder.encoded.sentences[0]))
 
 
 @torch.no_grad()
-def gather(model: ReBart, documents: list[Document], beam_size: int = 4, votes: int = 1) -> list[Evidence]:
-    """The evidence on each document."""
-    if votes < 1:
-        raise ValueError(f"votes must be at least 1, not {votes}")
-    for document in documents:
-        model.check(document, beam_size * votes)
-    texts = sentence_lists(documents)
-    inputs = model.marking.all([sentences for sentences in texts if len(sentences) > 1])
-    budget = TOKEN_BUDGET // math.ceil(beam_size / 8)
-    found = iter(
-        devices.map_batches(lambda batch: _of_batch(model, batch, beam_size), inputs, _length, budget, "ordering")
-    )
+def gather(
+    model: ReBart, documents: list[Document], beam_size: int = 4, votes: int = 1, shuffled: bool = False
+) -> list[Evidence]:
+    """The evidence on each document. Votes on a text that is known to be `shuffled` skip its own order and moves."""
+    long_enough = [document for document in documents if len(document) > 1]
+    if votes == 1:
+        found = model.map_decoders(lambda decoder: _of_drafts(decoder, beam_size), long_enough, max(beam_size, MOVES))
+    else:
+        for document in long_enough:
+            model.check(document, beam_size * votes**2)  # each shuffle scores what all the shuffles propose
+        model.marking.all(texts := sentence_lists(long_enough))  # for its notice of shortened texts
 
-    def of(sentences: list[str]) -> Evidence:
-        if len(sentences) < 2:  # it has one order
-            return Evidence({tuple(range(len(sentences))): 0.0}, [1.0] * len(sentences))
-        return next(found) if votes == 1 else _with_votes(model, sentences, next(found), votes, beam_size)
+        def vote(batch: list[list[str]]) -> list[Evidence]:
+            return [_with_votes(model, sentences, votes, beam_size, shuffled) for sentences in batch]
 
-    return list(map(of, texts))
-
-
-def _length(marked: Input) -> int:
-    return len(marked.ids)
+        found = devices.map_batches(vote, texts, len, 1, "ordering")  # a text's shuffles make one batch
+    answers = iter(found)
+    return [next(answers) if len(d) > 1 else Evidence({tuple(range(len(d))): 0.0}, [1.0] * len(d)) for d in documents]

@@ -1,6 +1,7 @@
 """The model that a name stands for. Each is loaded once, and a wrong name is refused before torch loads."""
 
 import functools
+import gc
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,7 @@ ORDERER = "packaged:rebart"
 SCORER = "packaged:scorer"
 WORD_ORDERER = "packaged:bag-bart"  # notebook 33 sets it against GPT-2
 Name = str | Path
+Load = Callable[[Name, str], Any]  # from a name and a precision
 
 
 def announce(name: Name) -> None:
@@ -38,32 +40,52 @@ def _version(name: Name) -> tuple[object, ...]:
 
 
 @functools.lru_cache(maxsize=4)  # a model can hold gigabytes
-def _loaded(load: Callable[[Name], Any], name: Name, version: tuple[object, ...]) -> Any:
+def _loaded(load: Load, name: Name, precision: str, version: tuple[object, ...]) -> Any:
     announce(name)
-    return load(name)
+    collecting = gc.isenabled()
+    gc.disable()  # importing torch and transformers makes a million objects, and none of them is garbage
+    try:
+        return load(name, precision)
+    finally:
+        gc.freeze()  # with the next line, this files them among the old objects, which are seldom searched
+        gc.unfreeze()
+        if collecting:
+            gc.enable()
 
 
-def _once(load: Callable[[Name], Any], model: Any, default: str) -> Any:
+def _once(load: Load, model: Any, default: str, precision: str) -> Any:
     """The model with this name. One that the caller has loaded is used as it is."""
     model = default if model is None else model
-    return _loaded(load, model, _version(model)) if isinstance(model, str | Path) else model
+    return _loaded(load, model, precision, _version(model)) if isinstance(model, str | Path) else model
 
 
-def _load_orderer(name: Name) -> "ReBart":
+def _freeze(network: Any, precision: str) -> None:
+    """Make a trained network fast. After that it can only predict."""
+    from reorderlib.lm import inference
+
+    inference.freeze(network, inference.dtype_of(precision))
+
+
+def _load_orderer(name: Name, precision: str) -> "ReBart":
     if not str(name).startswith("tiny:"):  # any other backbone without training would be a mistake
         pretrained.saved_model(name, "Re-BART")
     from reorderlib.sentences import ReBart
 
-    return ReBart(name).merge()
+    model = ReBart(name)
+    _freeze(model.backbone.get_encoder(), precision)
+    _freeze(model.backbone.get_decoder(), precision)
+    return model
 
 
-def _load_scorer(name: Name) -> "Scorer":
+def _load_scorer(name: Name, precision: str) -> "Scorer":
     is_trained = (pretrained.locate(name) / storage.MODEL_FILE).exists()
     from reorderlib import coherence, lm
 
-    if is_trained:
-        return coherence.CoherenceModel.load(name).merge()
-    return lm.MaskedScorer(name) if pretrained.is_masked(pretrained.load_config(name)) else lm.CausalScorer(name)
+    if not is_trained:
+        return lm.MaskedScorer(name) if pretrained.is_masked(pretrained.load_config(name)) else lm.CausalScorer(name)
+    model = coherence.CoherenceModel.load(name)
+    _freeze(model.encoder, precision)
+    return model
 
 
 def word_model_kind(name: Name) -> str:
@@ -75,28 +97,31 @@ def word_model_kind(name: Name) -> str:
     return "bag" if (folder / storage.MODEL_FILE).exists() else "causal"  # loading refuses any other saved model
 
 
-def _load_word_model(name: Name) -> Any:
+def _load_word_model(name: Name, precision: str) -> Any:
     from reorderlib import lm, words
 
     kind = word_model_kind(name)
-    if kind == "bag":
-        return words.BagBart.load(name).merge()
-    return lm.NgramLM.from_arpa(packaged.folder(name)) if kind == "ARPA" else lm.CausalWordLM(name)
+    if kind != "bag":
+        return lm.NgramLM.from_arpa(packaged.folder(name)) if kind == "ARPA" else lm.CausalWordLM(name)
+    model = words.BagBart.load(name)
+    _freeze(model.backbone.model, precision)
+    _freeze(model.backbone, "float32")  # what is left: the output layer, whose close logits would tie in bfloat16
+    return model
 
 
-def orderer(model: "Name | ReBart | None" = None) -> "ReBart":
+def orderer(model: "Name | ReBart | None" = None, precision: str = "auto") -> "ReBart":
     """A packaged, saved or hub Re-BART."""
-    return _once(_load_orderer, model, ORDERER)
+    return _once(_load_orderer, model, ORDERER, precision)
 
 
-def scorer(model: "Name | Scorer | None" = None) -> "Scorer":
-    """A packaged, saved or hub coherence model, or a language model."""
-    return _once(_load_scorer, model, SCORER)
+def scorer(model: "Name | Scorer | None" = None, precision: str = "auto") -> "Scorer":
+    """A packaged, saved or hub coherence model, or a language model, which always runs in float32."""
+    return _once(_load_scorer, model, SCORER, precision)
 
 
-def word_model(model: Any = None) -> Any:
+def word_model(model: Any = None, precision: str = "auto") -> Any:
     """A `BagBart`, or an incremental language model: GPT-2, Llama, or the n-grams in an ARPA file."""
-    return _once(_load_word_model, model, WORD_ORDERER)
+    return _once(_load_word_model, model, WORD_ORDERER, precision)
 
 
 def is_calibrated(model: "Name | Scorer | None") -> bool:

@@ -3,7 +3,6 @@
 A draft is in one of three states: in order, with one sentence moved, or shuffled. Bayes' rule weighs them.
 """
 
-import itertools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,7 +11,7 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from reorderlib.own_text import calibration
-from reorderlib.own_text.evidence import Evidence, Order, moved
+from reorderlib.own_text.evidence import Evidence, Order, all_moves, moved
 
 
 class Choice(NamedTuple):
@@ -47,13 +46,13 @@ def weigh(evidence: Evidence, prior: Sequence[float], temperature: float) -> lis
     """The answer of each state, from the likeliest state down, and then the other orders that were scored."""
     n, scored = evidence.n, evidence.log_probabilities
     own, chances = tuple(range(n)), states(evidence, prior, temperature)
-    moves = {moved(n, *move) for move in itertools.permutations(range(n), 2)} & scored.keys()
-    all_moves = logsumexp([scored[order] for order in moves])
+    moves = scored.keys() & all_moves(n)
+    any_move = logsumexp([scored[order] for order in moves])
 
     def probability(order: Order) -> float:
         given_state = [
             order == own,
-            math.exp(scored[order] - all_moves) if order in moves else 0,
+            math.exp(scored[order] - any_move) if order in moves else 0,
             math.exp(scored[order]),
         ]
         return min(float(chances @ given_state), 1.0)

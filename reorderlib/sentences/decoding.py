@@ -8,6 +8,8 @@ import torch
 #: Given each hypothesis's parent (a row of the last step) and the slot that it placed, both None
 #: at the start, score every slot: [documents * beam, slots].
 Step = Callable[[torch.Tensor | None, torch.Tensor | None], torch.Tensor]
+#: A further limit on the search: given the hypotheses' orders so far, which slots each may place next.
+Permitted = Callable[[torch.Tensor], torch.Tensor]
 
 
 class Prediction(NamedTuple):
@@ -22,7 +24,9 @@ def constrained_search(step: Step, present: torch.Tensor, beam_size: int) -> lis
     return [beam[0] for beam in final_beams(step, present, beam_size)]
 
 
-def final_beams(step: Step, present: torch.Tensor, beam_size: int) -> list[list[Prediction]]:
+def final_beams(
+    step: Step, present: torch.Tensor, beam_size: int, permitted: Permitted | None = None
+) -> list[list[Prediction]]:
     """For each document, the orders that are in the beam at the end, best first."""
     (documents, width), on = present.shape, present.device
     lengths = present.sum(1)
@@ -36,6 +40,8 @@ def final_beams(step: Step, present: torch.Tensor, beam_size: int) -> list[list[
         complete = (lengths <= position).repeat_interleave(beam_size)[:, None]
         allowed = torch.where(complete, torch.arange(width, device=on) == 0, unplaced)
         log_probs = step(parents, slots).masked_fill(~allowed, -torch.inf).log_softmax(1)
+        if permitted:  # after the softmax, so that an order's probability stays what it is without the limit
+            log_probs = log_probs.masked_fill(~permitted(orders), -torch.inf)
         scores, best = (scores.view(-1, 1) + log_probs).view(documents, -1).topk(beam_size)
         parents = (best // width + beam_size * torch.arange(documents, device=on)[:, None]).flatten()
         slots = (best % width).flatten()

@@ -11,10 +11,10 @@ For the paper's model, read `encode`, `follow` and `loss`; `decoding.py` has the
 
 import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import pandas as pd
 import torch
@@ -23,16 +23,18 @@ from transformers import AutoModelForSeq2SeqLM
 
 from reorderlib import adapters, devices, permutations, pretrained, seeds
 from reorderlib.documents import Document, Documents, as_documents, sentence_lists
-from reorderlib.sentences.decoding import Prediction, final_beams
+from reorderlib.sentences.decoding import Prediction
 from reorderlib.sentences.inputs import Input, Marking
 from reorderlib.sentences.settings import Settings
+from reorderlib.sentences.stepping import Decoder, share_documents
 from reorderlib.sentences.trainable import TrainableOrderer, shuffled
 from reorderlib.training import Batch, Recipe
 
 POINTER_SCALE = 1 / 8
 TOKEN_BUDGET = 2048
-MAX_BEAM_TOKENS = 2**16  # beams x tokens of one document: about 6 GB with bart-large
+MAX_BEAM_SLOTS = 2**15  # beams x sentences of one document: about 4 GB with bart-large
 _DECODER_DEPTH = {"bart": "decoder_layers", "t5": "num_decoder_layers"}
+T = TypeVar("T")
 
 
 def _settings_for(name: str | Path, given: Settings | None, saved: Settings) -> Settings:
@@ -76,13 +78,6 @@ class Encoded(NamedTuple):
     fed: torch.Tensor  # the decoder's next input after it places a slot
     keys: torch.Tensor  # what the decoder's state is multiplied by to score a slot
 
-    def document(self, k: int) -> "Encoded":
-        """One document as a batch of its own, without padding."""
-        tokens, slots = int(self.mask[k].sum()), int(self.present[k].sum())
-        by_token = (part[k : k + 1, :tokens] for part in (self.states, self.mask))
-        by_slot = (part[k : k + 1, :slots] for part in (self.present, self.sentences, self.fed, self.keys))
-        return Encoded(*by_token, *by_slot)
-
 
 class ReBart(TrainableOrderer):
     """An orderer on a BART or T5 backbone, given by hub name or folder, or going on from a saved model."""
@@ -115,6 +110,7 @@ class ReBart(TrainableOrderer):
         self.prefix = [config.decoder_start_token_id, *pretrained.special_ends(tokenizer)[0]]
         self._freeze()
         start.adapt(self.backbone, seed)
+        share_documents(self.backbone.get_decoder())
         self.to(devices.device()).eval()
 
     def _freeze(self) -> None:
@@ -152,10 +148,12 @@ class ReBart(TrainableOrderer):
     def _embed(self, ids: torch.Tensor) -> torch.Tensor:
         return self.backbone.get_decoder().embed_tokens(ids)
 
-    def _start(self, rows: int) -> torch.Tensor:
+    def start(self, rows: int) -> torch.Tensor:
+        """The decoder's input before its first choice."""
         return self._embed(torch.tensor([self.prefix] * rows, device=self.backbone.device))
 
-    def _decode(self, encoded: Encoded, fed: torch.Tensor, **options: Any) -> Any:
+    def decode(self, encoded: Encoded, fed: torch.Tensor, **options: Any) -> Any:
+        """Run the decoder on the vectors `fed`, attending to the encoder's states."""
         return self.backbone.get_decoder()(
             inputs_embeds=fed, encoder_hidden_states=encoded.states, encoder_attention_mask=encoded.mask, **options
         )
@@ -163,12 +161,13 @@ class ReBart(TrainableOrderer):
     def follow(self, encoded: Encoded, orders: torch.Tensor, **options: Any) -> Any:
         """The decoder's output when it is made to write `orders` (teacher forcing)."""
         placed = encoded.fed.take_along_dim(orders[:, :, None], 1)
-        return self._decode(encoded, torch.cat([self._start(len(orders)), placed], 1), use_cache=False, **options)
+        return self.decode(encoded, torch.cat([self.start(len(orders)), placed], 1), use_cache=False, **options)
 
     @staticmethod
-    def _score_slots(encoded: Encoded, states: torch.Tensor) -> torch.Tensor:
+    def score_slots(keys: torch.Tensor, states: torch.Tensor) -> torch.Tensor:
+        """The score that each of the decoder's states gives to each slot."""
         with devices.autocast("float32"):  # bfloat16 has too few digits to tell close scores apart
-            return states.float() @ encoded.keys.float().transpose(1, 2)
+            return states.float() @ keys.float().transpose(1, 2)
 
     def loss(self, batch: Batch) -> torch.Tensor:
         """The negative log-probability of each gold choice, when the decoder is given the gold choices before it."""
@@ -184,7 +183,7 @@ class ReBart(TrainableOrderer):
 
         # The state that makes a choice is the one after the choice before it, or after the prefix.
         choosing = states[:, len(self.prefix) - 1 : -1]
-        scores = self._score_slots(encoded, choosing)  # [documents, steps, slots]
+        scores = self.score_slots(encoded.keys, choosing)  # [documents, steps, slots]
         scores = _only_unplaced(scores, gold, encoded.present)
         return F.cross_entropy(scores[real], gold[real], reduction="none")
 
@@ -212,51 +211,14 @@ class ReBart(TrainableOrderer):
     def lengths(self, documents: list[list[str]]) -> list[int]:
         return [len(x.ids) for x in self.marking.all(documents)]
 
-    def _begin(self, encoded: Encoded, copies: int) -> tuple[Encoded, torch.Tensor, Any]:
-        """Take the decoder's first step, and give each document `copies` rows: of the input, its state and its cache.
-
-        That step is the same for all of a document's rows, and it is the one that reads the encoder's states.
-        """
-        output = self._decode(encoded, self._start(len(encoded.states)), use_cache=True)
-        cache = output[pretrained.cache_name(self.backbone.get_decoder())]
-        cache.batch_repeat_interleave(copies)
-        rows = Encoded(*(part.repeat_interleave(copies, 0) for part in encoded))
-        return rows, output.last_hidden_state[:, -1:].repeat_interleave(copies, 0), cache
-
-    def _go_on(self, rows: Encoded, slots: torch.Tensor, cache: Any) -> torch.Tensor:
-        """The decoder's states after each row has placed these further slots."""
-        fed = rows.fed.take_along_dim(slots[:, :, None], 1)
-        name = pretrained.cache_name(self.backbone.get_decoder())
-        return self._decode(rows, fed, use_cache=True, **{name: cache}).last_hidden_state
-
-    def choices(self, document: Encoded, orders: torch.Tensor) -> torch.Tensor:
-        """Along each of one document's orders, the log-probability of every slot: [orders, steps, slots]."""
-        rows, first, cache = self._begin(document, len(orders))
-        states = torch.cat([first, self._go_on(rows, orders[:, :-1], cache)], 1)
-        return _only_unplaced(self._score_slots(rows, states), orders, rows.present).log_softmax(2)
-
     @torch.no_grad()
     def log_probability(self, document: Document | Sequence[str], order: Sequence[int]) -> float:
         """The log-probability that the model gives to one order of a document, among all its orders."""
         [sentences] = sentence_lists([document])
         if len(permutations.apply(order, sentences)) < 2:  # this also refuses what is no order of these sentences
             return 0.0
-        orders = torch.tensor([list(order)], device=self.backbone.device)
-        choices = self.choices(self.encode(self.marking.all([sentences])), orders)
-        return choices.take_along_dim(orders[:, :, None], 2).sum().item()
-
-    def search(self, encoded: Encoded, beam_size: int) -> list[list[Prediction]]:
-        """Beam search: the best orders of each document in a batch."""
-        beam_size = min(beam_size, math.factorial(encoded.present.shape[1]))  # there are no more orders than that
-        beams, first, cache = self._begin(encoded, beam_size)
-
-        def step(parents: torch.Tensor | None, slots: torch.Tensor | None) -> torch.Tensor:
-            if slots is None:
-                return self._score_slots(beams, first)[:, 0]
-            cache.self_attention_cache.reorder_cache(parents)  # a document's beams share the rest
-            return self._score_slots(beams, self._go_on(beams, slots[:, None], cache))[:, 0]
-
-        return final_beams(step, encoded.present, beam_size)
+        [[found]] = Decoder(self, self.encode(self.marking.all([sentences]))).log_probabilities([[order]])
+        return found
 
     def check(self, document: Document, beam_size: int = 1) -> None:
         """Refuse, by its id, a document that this model cannot order with such a beam."""
@@ -266,27 +228,33 @@ class ReBart(TrainableOrderer):
             marked = self.marking(*sentence_lists([document]))
         except ValueError as error:
             raise ValueError(f"document {document.id}: {error}") from error
-        if _useful(beam_size, marked) * len(marked.ids) > MAX_BEAM_TOKENS:
+        if _useful(beam_size, marked) * len(document) > MAX_BEAM_SLOTS:
             raise ValueError(
-                f"document {document.id}: each beam holds all its {len(marked.ids)} tokens in memory, "
-                f"so beam_size can be at most {MAX_BEAM_TOKENS // len(marked.ids)}, not {beam_size}"
+                f"document {document.id}: each beam holds its {len(document)} steps in memory, "
+                f"so beam_size can be at most {MAX_BEAM_SLOTS // len(document)}, not {beam_size}"
             )
 
     @torch.no_grad()
-    def best_orders(self, documents: Documents, beam_size: int = 4) -> list[list[Prediction]]:
-        """Up to `beam_size` orders for each document, best first, with their log-probabilities."""
+    def map_decoders(self, search: Callable[[Decoder], list[T]], documents: Documents, beam_size: int) -> list[T]:
+        """Encode the documents in batches, and return what `search` finds for each. `beam_size` is its widest beam."""
         for document in (documents := as_documents(documents)):
             self.check(document, beam_size)
         inputs = self.marking.all(sentence_lists(documents))
+
+        def of_batch(batch: list[Input]) -> list[T]:
+            ranked = sorted(range(len(batch)), key=lambda k: -len(batch[k].numerals))
+            found = search(Decoder(self, self.encode(permutations.apply(ranked, batch))))
+            return permutations.apply(permutations.invert(ranked), found)
+
         widest = max((_useful(beam_size, x) for x in inputs), default=1)
+        budget = TOKEN_BUDGET // math.ceil(widest / 16)  # wider beams, smaller batches
+        return devices.map_batches(of_batch, inputs, lambda x: len(x.ids), budget, "ordering")
 
-        def search(batch: list[Input]) -> list[list[Prediction]]:
-            if not any(x.numerals for x in batch):
-                return [[Prediction([], 0.0)] for _ in batch]
-            return self.search(self.encode(batch), beam_size)
-
-        budget = TOKEN_BUDGET // math.ceil(widest / 8)  # wider beams, smaller batches
-        return devices.map_batches(search, inputs, lambda x: len(x.ids), budget, "ordering")
+    def best_orders(self, documents: Documents, beam_size: int = 4) -> list[list[Prediction]]:
+        """Up to `beam_size` orders for each document, best first, with their log-probabilities."""
+        documents = as_documents(documents)
+        found = iter(self.map_decoders(lambda decoder: decoder.search(beam_size), filter(len, documents), beam_size))
+        return [next(found) if len(document) else [Prediction([], 0.0)] for document in documents]
 
     def predict(self, documents: Documents, beam_size: int = 1) -> list[Prediction]:
         """Each document's order with its log-probability."""

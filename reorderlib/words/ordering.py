@@ -11,16 +11,10 @@ from reorderlib.lm.incremental import IncrementalLM
 from reorderlib.lm.ngram import NgramLM
 from reorderlib.progress import track
 from reorderlib.words import search
+from reorderlib.words.defaults import check_beam_size
 from reorderlib.words.fast import compiled
 
-MAX_BEAM = 100_000
 CHUNK = 16  # sentences that a thread takes at a time
-
-
-def check_beam_size(beam_size: int) -> None:
-    """Refuse a beam that no bag could have."""
-    if not 1 <= beam_size <= MAX_BEAM:
-        raise ValueError(f"beam_size must be between 1 and {MAX_BEAM}, not {beam_size}")
 
 
 def order_words(

@@ -32,7 +32,7 @@ def fewer_letters(texts):
 def run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(loading, "ORDERER", "tiny:bart")
-    monkeypatch.setattr(loading, "scorer", lambda name: fewer_letters)
+    monkeypatch.setattr(loading, "scorer", lambda name, precision: fewer_letters)
     Path("draft.md").write_bytes(DRAFT.encode())
     Path("table.csv").write_text(TABLE)
     return lambda line: (main(line.split()), *capsys.readouterr())

@@ -26,7 +26,7 @@ def by_length(texts):
 
 
 def test_a_string_and_its_sentences_get_the_models_own_answer_when_shuffled():
-    [expected] = sentences.ReBart(ORDERER).predict([STORY], 4)
+    [expected] = loading.orderer(ORDERER).predict([STORY], 4)
     for text in (TEXT, STORY, "\n".join(STORY), pd.Series(STORY)):
         found = rl.order(text, shuffled=True, model=ORDERER)
         assert (found.order, found.confidence) == (expected.order, pytest.approx(math.exp(expected.log_probability)))
@@ -115,7 +115,7 @@ def test_a_model_loads_once_unless_another_is_saved_in_its_place(tmp_path):
     coherence.CoherenceModel("tiny:bert").save(tmp_path / "model")
     assert loading.scorer(tmp_path / "model") is loading.scorer(tmp_path / "model")
     (other := coherence.CoherenceModel("tiny:bert", seed=1)).save(tmp_path / "model")
-    assert [rl.score(TEXT, model=tmp_path / "model")] == other([STORY])
+    assert [rl.score(TEXT, model=tmp_path / "model")] == pytest.approx(other([STORY]), abs=0.01)
 
 
 @pytest.mark.parametrize("is_cached", [False, True])

@@ -36,14 +36,14 @@ def test_the_probability_of_an_order_is_the_loss_s_and_all_sum_to_one(model, tex
         model.log_probability(shuffled, [0, 0, 1, 2])
 
 
-def test_evidence_in_a_batch_has_each_order_s_own_probability_and_every_move(model, texts):
-    documents = [data.Document(str(n), text[:n]) for n, text in zip([5, 0, 2, 1, 3], texts, strict=False)]
+def test_evidence_in_a_batch_has_each_order_s_own_probability_and_the_moves(model, texts):
+    documents = [data.Document(str(n), text[:n]) for n, text in zip([3, 0, 5, 2, 1, 4], texts, strict=False)]
     for document, seen in zip(documents, evidence.gather(model, documents), strict=True):
         for order, log_probability in seen.log_probabilities.items():
             assert log_probability == pytest.approx(model.log_probability(document, order), abs=1e-4)
         n = len(document)
         one_away = {o for o in itertools.permutations(range(n)) if metrics.longest_rising_run(o) >= n - 1}
-        assert one_away <= seen.log_probabilities.keys()
+        assert len(one_away & seen.log_probabilities.keys()) >= min(len(one_away), evidence.MOVES + 1)
 
 
 def test_votes_are_probabilities_of_the_writer_s_sentences_whatever_the_shuffle(texts):
