@@ -1,18 +1,23 @@
-"""Any scorer on the paper's tests, beside what a coin, the texts' lengths and the published models get."""
+"""Any scorer on the paper's tests, beside what a coin, the texts' lengths and other people's models get."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
-from reorderlib import checks, data, metrics, packaged, seeds, stats
+from reorderlib import checks, data, metrics, packaged, scorers, seeds, stats
 from reorderlib.coherence import test_sets
 from reorderlib.coherence.evaluation import evaluate
-from reorderlib.data.pairs import summeval_pairs
+from reorderlib.data.pairs import summeval_pairs, summeval_peers
 from reorderlib.documents import Pair, render
+from reorderlib.errors import Unavailable
 from reorderlib.scorers import Scorer
 from reorderlib.stats import Estimate
+
+log = logging.getLogger(__name__)
 
 #: Names of test sets and paths of files; or pairs of one's own, by name.
 Sets = Sequence[str | Path] | Mapping[str, Sequence[Pair]]
@@ -56,10 +61,17 @@ def _ratings() -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["pos_system", "pos_rating", "neg_system", "neg_rating"])
 
 
+def _extra_sentences(pair: Pair) -> int:
+    """How many more sentences the better text has than the worse one."""
+    extra = len(pair.pos) - len(pair.neg)
+    return extra if pair.pos_is_better else -extra
+
+
 def _take_test(scorer: Scorer, name: str, numbered: test_sets.Numbered) -> pd.DataFrame:
     if not (pairs := list(numbered.values())):
         raise ValueError(f"the test set {name} has no pairs")
     rows = evaluate(scorer, pairs).assign(id=list(map(test_sets.source, pairs)), dataset=name, pair=list(numbered))
+    rows["extra_sentences"] = list(map(_extra_sentences, pairs))
     return rows.assign(**{rule: evaluate(trivial, pairs)["correct"] for rule, trivial in TRIVIAL.items()})
 
 
@@ -68,6 +80,7 @@ def take_tests(
 ) -> pd.DataFrame:
     """`evaluate`'s record for each pair, with its `dataset` and its number there, and which trivial scorers are right.
 
+    `extra_sentences` is the better text's number of sentences minus the other's.
     The records hold no text, and are all that `summarize` needs.
     """
     if isinstance(sets, Mapping):
@@ -86,6 +99,27 @@ def take_tests(
         facts = {"lmvlm": _raters, "summeval": _ratings}.get(given) if isinstance(given, str) else None
         records.append(rows.join(facts(), on="pair") if facts else rows)
     return pd.concat(records, ignore_index=True)
+
+
+def peers(records: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """The records that other people's scorers leave on the very same SummEval pairs, from their public scores."""
+    if "pos_system" not in records:
+        return {}
+    pairs, found = records.dropna(subset="pos_system"), {}
+    for peer, scores in summeval_peers().items():
+        rows = pairs.copy()
+        for side in _SIDES:
+            rows[side] = [scores[summary] for summary in zip(rows["id"], rows[f"{side}_system"], strict=True)]
+        rows["outcome"] = list(map(scorers.outcome, rows["pos"], rows["neg"]))
+        found[peer] = rows.assign(correct=rows["outcome"] == "win")
+    return found
+
+
+def ties_halved(records: pd.DataFrame) -> dict[str, pd.Series]:
+    """What each rule of length earns on each pair if a tie counts half, as if a coin broke it."""
+    same_words = ~(records["longer text"] | records["shorter text"])
+    ties = {"longer text": same_words, "shorter text": same_words, "fewer sentences": records["extra_sentences"] == 0}
+    return {f"{rule}, ties halved": records[rule].astype(float).mask(tied, 0.5) for rule, tied in ties.items()}
 
 
 def _share(rows: pd.DataFrame, wins: pd.Series) -> Estimate:
@@ -122,11 +156,23 @@ def _correlations(rows: pd.DataFrame) -> Rows:
     yield "tau by system", stats.bootstrap_statistic(lambda drawn: _kendall(*drawn.mean(axis=0)), articles)
 
 
+def _by_length(rows: pd.DataFrame) -> Rows:
+    """A scorer that merely likes short texts does well where the better text has fewer sentences, and only there."""
+    if rows["extra_sentences"].any():
+        for count, part in rows.groupby(rows["extra_sentences"].clip(-1, 1)):
+            amount = {-1: "fewer", 0: "as many", 1: "more"}[cast(int, count)]
+            yield f"accuracy if the better has {amount} sentences", _share(part, part["correct"])
+
+
 def _measures(rows: pd.DataFrame) -> Rows:
     yield "accuracy", _share(rows, rows["correct"])
     yield "ties", _share(rows, rows["outcome"] == "tie")
     for rule in TRIVIAL:
         yield f"accuracy: {rule}", _share(rows, rows[rule])
+    if "extra_sentences" in rows:  # stored records may lack it
+        for rule, earned in ties_halved(rows).items():
+            yield f"accuracy: {rule}", _share(rows, earned)
+        yield from _by_length(rows)
     if "votes" in rows:
         yield from _agreement(rows)
     if "pos_rating" in rows:
@@ -141,9 +187,22 @@ def summarize(records: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(found, columns=["dataset", "metric", *Estimate._fields])
 
 
+def _peers_summary(records: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    try:
+        found = peers(records)
+    except Unavailable as reason:  # no reason to lose the scorer's own results
+        log.warning(f"The peers on summeval are left out: {reason}")
+        return
+    for peer, rows in found.items():
+        table = summarize(rows)
+        its_own = table[~table["metric"].str.contains(":|ties|by system")]
+        yield its_own.assign(metric=its_own["metric"] + f": peer {peer}")
+
+
 def published() -> pd.DataFrame:
-    """The talk's table, as `dataset, metric, value`."""
-    rows = pd.read_csv(packaged.template() / "notebooks/published.csv").query("table == 'coherence'")
+    """The talk's table and the later leaders on SummEval, as `dataset, metric, value`."""
+    rows = pd.read_csv(packaged.template() / "notebooks/published.csv")
+    rows = rows[rows["table"].isin(["coherence", "summeval leaders"])]
     return rows.assign(metric=rows["metric"] + ": published " + rows["system"])[["dataset", "metric", "value"]]
 
 
@@ -152,11 +211,13 @@ def benchmark(
 ) -> pd.DataFrame:
     """A row per test set and metric: `dataset, metric, value, low, high, n`. A tie is not a win.
 
-    A metric with a colon is not the scorer's: it is a trivial scorer's on the same pairs, or a published figure.
-    `limit` is the most sources (articles or stories) to take of each set. Tune on `split="dev"`.
+    A metric with a colon is not the scorer's: it is a trivial scorer's or a peer's on the same pairs,
+    or a published figure. `limit` is the most sources (articles or stories) to take of each set.
+    Tune on `split="dev"`.
     """
-    ours = summarize(take_tests(scorer, sets, limit=limit, split=split))
+    records = take_tests(scorer, sets, limit=limit, split=split)
+    ours = summarize(records)
     place = {dataset: k for k, dataset in enumerate(ours["dataset"].unique())}
     theirs = published()
-    table = pd.concat([ours, theirs[theirs["dataset"].isin(place)]]).astype({"n": "Int64"})
+    table = pd.concat([ours, *_peers_summary(records), theirs[theirs["dataset"].isin(place)]]).astype({"n": "Int64"})
     return table.sort_values("dataset", key=lambda names: names.map(place), kind="stable", ignore_index=True)

@@ -1,5 +1,6 @@
 """Test sets of paired texts, in which one side is the more coherent."""
 
+import csv
 import io
 import itertools
 import pickle
@@ -21,6 +22,34 @@ _PICKLES = {
     "lmvlm": "lmvlm/LMvLM.pkl",
 }
 PAIR_SETS = [*_PICKLES, "probes", "summeval", "sample-pairs"]
+#: Other people's scorers, and the files with their scores for SummEval's summaries.
+_PEERS = {
+    "RoBERTa (summaries)": "ccl-roberta-large-ours-cnndm",
+    "RoBERTa (WSJ)": "ccl-roberta-large-ours-wsj",
+    "BARTScore": "bartscore",
+    "UNC": "unified-wsj",
+    "extended entity grid": "eegrid-wsj",
+    "neural entity grid": "cnn-coherence-wsj",
+}
+#: SummEval numbers its summarising systems, and those files name them.
+_SUMMARISERS = {
+    "LEAD-3": "M0",
+    "neusum": "M1",
+    "BanditSum": "M2",
+    "RNES": "M5",
+    "PG": "M8",
+    "abssentrw": "M9",
+    "Bottom-Up": "M10",
+    "Improve-abs": "M11",
+    "Unified-ext-abs": "M12",
+    "ROUGESal": "M13",
+    "Multi-task (Ent + QG)": "M14",
+    "Closed book decoder": "M15",
+    "T5": "M17",
+    "GPT-2 (zero shot)": "M20",
+    "BART": "M22",
+    "Pegasus": "M23",
+}
 
 
 class _PlainUnpickler(pickle.Unpickler):
@@ -75,6 +104,16 @@ def summeval_pairs() -> Iterator[tuple[Summary, Summary]]:
             for system, summary in entry["sys_summs"].items()
         ]
         yield from ((a, b) for a, b in itertools.permutations(summaries, 2) if a.rating > b.rating)
+
+
+def _peer_scores(file: str) -> dict[tuple[str, str], float]:
+    _header, *rows = csv.reader(fetch(f"summeval-peers/{file}.csv").read_text(encoding="utf-8").splitlines())
+    return {(article, _SUMMARISERS[name]): float(score) for article, name, score in rows if name in _SUMMARISERS}
+
+
+def summeval_peers() -> dict[str, dict[tuple[str, str], float]]:
+    """Six scorers' scores for each article and system, from Steen and Markert (2022). Higher is more coherent."""
+    return {peer: _peer_scores(file) for peer, file in _PEERS.items()}
 
 
 def load_pairs(name_or_path: str | Path) -> list[Pair]:

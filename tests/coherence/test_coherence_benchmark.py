@@ -17,6 +17,7 @@ from reorderlib.cli.main import main
 from reorderlib.coherence import CoherenceModel, benchmarking, negatives, test_sets
 from reorderlib.data import pairs as pair_files
 from reorderlib.data.text import corpus_sentences
+from reorderlib.errors import Unavailable
 from reorderlib.training import Recipe
 
 SENTENCES = st.lists(st.sampled_from("abcdef"), min_size=1, max_size=5)
@@ -98,8 +99,58 @@ def test_the_benchmark_counts_wins_ties_and_sources_by_hand():
     assert list(table.columns) == ["dataset", "metric", "value", "low", "high", "n"]
     expected = {"accuracy": 0.5, "ties": 0.25, "accuracy: longer text": 0.5, "accuracy: shorter text": 0.25}
     assert values(table)["mine"][[*expected, "accuracy: fewer sentences"]].tolist() == [*expected.values(), 0]
-    assert set(table.n) == {3}
+    assert set(table.n[~table.metric.str.contains(" if ")]) == {3}
     assert (table.low < table.high).all()
+
+
+def test_the_benchmark_halves_ties_and_splits_by_length_by_hand():
+    pairs = [
+        data.Pair("a", ["x"], ["y", "y"]),  # the better text has fewer sentences, and wins
+        data.Pair("b", ["y", "y"], ["x"], pos_is_better=False),  # so here
+        data.Pair("c", ["y", "y"], ["x y"]),  # it has more sentences, as many words, and loses
+        data.Pair("d", ["x x"], ["y"]),  # it has as many sentences, and wins
+    ]
+    records = benchmarking.take_tests(lambda texts: [" ".join(text).count("x") for text in texts], {"mine": pairs})
+    found = values(benchmarking.summarize(records))["mine"]
+    halved = [f"accuracy: {rule}, ties halved" for rule in ("longer text", "shorter text", "fewer sentences")]
+    split = [f"accuracy if the better has {amount} sentences" for amount in ("fewer", "as many", "more")]
+    assert found[halved].tolist() == [1.5 / 4, 2.5 / 4, 2.5 / 4]
+    assert found[split].tolist() == [1, 1, 0]
+
+    stored = values(benchmarking.summarize(records.drop(columns="extra_sentences")))["mine"]
+    assert stored.equals(found.drop([*halved, *split]))
+
+
+def test_the_peers_meet_the_same_pairs_as_the_scorer(corpora):
+    scores = pair_files.summeval_peers()
+    assert {len(of_peer) for of_peer in scores.values()} == {100 * 16}
+
+    chosen = set(map(test_sets.source, test_sets.load("summeval", limit=5)["summeval"].values()))
+    pairs = [pair for pair in pair_files.summeval_pairs() if pair[0].article in chosen]
+    wins = [scores["UNC"][a.article, a.system] > scores["UNC"][b.article, b.system] for a, b in pairs]
+    found = values(coherence.benchmark(benchmarking.longer, ["sample-pairs", "summeval"], limit=5))
+    assert found["summeval", "accuracy: peer UNC"] == pytest.approx(np.mean(wins))
+    assert found["summeval", "tau by summary: published CoUDA"] == 0.457
+    assert not found["sample-pairs"].index.str.contains("peer").any()
+
+    # A summariser under the wrong name would spoil this agreement with the experts.
+    articles = pair_files.read_pickle(pair_files.fetch("summeval/data.pkl"))
+    taus = []
+    for article, entry in articles.items():
+        ratings = {system: summary["scores"]["coherence"] for system, summary in entry["sys_summs"].items()}
+        theirs = [scores["RoBERTa (summaries)"][article, system] for system in ratings]
+        taus.append(kendalltau(theirs, list(ratings.values())).statistic)
+    assert np.mean(taus) == pytest.approx(0.402, abs=0.001)
+
+
+def test_the_scorer_keeps_its_results_if_the_peers_cannot_be_had(corpora, monkeypatch, caplog):
+    def offline():
+        raise Unavailable("there is no network")
+
+    monkeypatch.setattr(benchmarking, "summeval_peers", offline)
+    table = coherence.benchmark(benchmarking.longer, ["summeval"], limit=2)
+    assert "accuracy" in set(table.metric) and not table.metric.str.contains("peer").any()
+    assert "left out: there is no network" in caplog.text
 
 
 def test_a_limit_keeps_whole_sources_and_a_small_sample_lies_in_a_large_one():
