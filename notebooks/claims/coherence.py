@@ -2,6 +2,7 @@
 
 import runpy
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -26,8 +27,7 @@ SEEDS = 0.014  # the spread of a difference between two runs, where the talk's s
 
 
 def competent(*systems: str) -> Callable[[Records], str]:
-    trained = [system for system in systems if system != "untuned encoder"]
-    return lambda read: "; ".join(scorer_gates["coherence_scorer"](read, system) for system in trained)
+    return lambda read: "; ".join(scorer_gates["coherence_scorer"](read, system) for system in systems)
 
 
 def theirs(system: str, tests: list[str]) -> float:
@@ -79,6 +79,7 @@ TRAINING = [
         margin=0.002,
         figure="objectives",
         needs=Needs(0.0036, 0.02**0.5, "pairs"),  # two such models disagree on at most about 2% of pairs
+        beyond="too small",
         **in_the_table("contrastive", "pairwise", ["permuted wsj"]),
     ),
     Claim(
@@ -87,6 +88,7 @@ TRAINING = [
         measure=objectives("full", "pairwise", "intruded"),
         margin=SMALL,
         figure="objectives",
+        beyond="too small",
         **in_the_table("full", "pairwise", ["insted-cnn"]),
     ),
     Claim(
@@ -103,6 +105,7 @@ TRAINING = [
         talk.slide("Momentum Encoder"),
         "This needs many long runs with and without it",
         figure="objectives",
+        beyond="untestable",
     ),
 ]
 
@@ -110,17 +113,35 @@ TRAINING = [
 # Notebook 41: the independent tests.
 
 
+def downstream(read: Records, system: str) -> Effect:
+    return measures.mean(read("41_tests", system=system, dataset=DOWNSTREAM), by_dataset=True)
+
+
+def public_unc(read: Records) -> pd.DataFrame:
+    """Who wins each pair of SummEval, by a UNC that Steen and Markert (2022) trained on the WSJ."""
+    return read("41_peers", system="UNC")
+
+
 def poor_downstream(system: str) -> Claim:
+    """A coin is poor everywhere, so the gate asks for the first half of the claim: strong at home."""
+
+    def levels(read: Records) -> str:
+        ours = f"Our rebuild has {downstream(read, system):.3f} downstream"
+        if system == "UNC":
+            return f"{ours}, and the public UNC has {measures.mean(public_unc(read)):.3f} on summeval"
+        return ours
+
     return Claim(
-        f"{system}, an earlier model, does poorly on independent tests",
+        f"{system} is strong on shuffles, but poor on independent tests",
         talk.cite("coherence", system=system, dataset=DOWNSTREAM),
         "downstream accuracy",
-        lambda read: measures.mean(read("41_tests", system=system, dataset=DOWNSTREAM), by_dataset=True),
+        lambda read: downstream(read, system),
         below(0.6),
         ACCURACY,
         competent(system),
         "results",
         theirs(system, DOWNSTREAM),
+        also=levels,
     )
 
 
@@ -137,8 +158,39 @@ def beats(text: str, a: str, b: str, tests: list[str] = DOWNSTREAM, small: bool 
         margin=SMALL if small else ACCURACY,
         figure="results",
         needs=Needs(published["theirs"], SEEDS, "seeds of each") if small else None,
+        beyond="too small" if small else "",
         **published,
     )
+
+
+def lead_at_equal_length(read: Records) -> str:
+    pairs = read("41_differences", dataset="summeval", extra_sentences=0).pair
+    unc = public_unc(read)
+    lead = measures.gap(read("41_tests", system="full", dataset="summeval"), unc[unc.pair.isin(pairs)])
+    return f"Between summaries with equally many sentences, the lead is {lead:+.3f}"
+
+
+def beats_unc(test: str) -> Claim:
+    claim = beats(f"The full model beats UNC on {test}", "full", "UNC", [test])
+    if test != "summeval":
+        return claim
+    return replace(
+        claim,
+        rule="accuracy, full minus the public UNC, which Steen and Markert trained and we cannot test on shuffles",
+        measure=lambda read: measures.gap(read("41_tests", system="full", dataset=test), public_unc(read)),
+        gate=competent("full"),
+        figure="length",
+        also=lead_at_equal_length,
+    )
+
+
+def lead_over_lcd(read: Records) -> str:
+    full, frozen = (versus(system, "LCD-G", DOWNSTREAM)(read) for system in ("full", "scoring layer only"))
+    return f"Our full model leads our LCD-G by {full:+.3f}, and a trained scoring layer alone leads it by {frozen:+.3f}"
+
+
+def gain_on_summeval(read: Records) -> str:
+    return f"On summeval alone the gain is {versus('pairwise', 'scoring layer only', ['summeval'])(read):+.3f}"
 
 
 def with_the_majority(read: Records, system: str) -> pd.DataFrame:
@@ -157,10 +209,7 @@ NEWS_LEAD = talk.value("coherence training", system="wsj, permuted", dataset=DOW
 )
 TESTS = [
     *map(poor_downstream, scorer_gates["EARLIER_COHERENCE_MODELS"]),
-    *(
-        beats(f"The full model beats UNC on {test}", "full", "UNC", [test])
-        for test in ["permuted wsj", *DOWNSTREAM, "insted-cnn"]
-    ),
+    *map(beats_unc, ["permuted wsj", *DOWNSTREAM, "insted-cnn"]),
     Claim(
         "The full model beats UNC on lmvlm",
         talk.cite("coherence", system=["full", "UNC"], dataset="lmvlm"),
@@ -170,9 +219,15 @@ TESTS = [
         gate=competent("full", "UNC"),
         figure="results",
         needs=Needs(0.012, 0.45**0.5, "pairs, and 1,046 exist"),  # 0.01 of alpha, if the two disagree on 45% of pairs
+        beyond="too small",
     ),
-    beats("The full model beats LCD on independent tests", "full", "LCD-G"),  # the best of the three in the talk
-    beats("Training on shuffles helps on independent tests", "pairwise", "untuned encoder"),
+    # LCD-G is the best of the three in the talk.
+    replace(beats("The full model beats LCD on independent tests", "full", "LCD-G"), also=lead_over_lcd),
+    # The talk's "Pairwise (No FT)" is a frozen encoder under a trained layer.
+    replace(
+        beats("Fine-tuning the encoder on shuffles helps on independent tests", "pairwise", "scoring layer only"),
+        also=gain_on_summeval,
+    ),
     beats("More negatives help on independent tests", "contrastive", "pairwise", small=True),
     beats("Mining and a queue of negatives help on independent tests", "full", "contrastive", small=True),
     Claim(
@@ -185,6 +240,7 @@ TESTS = [
         figure="results",
         theirs=NEWS_LEAD,
         needs=Needs(NEWS_LEAD, SEEDS, "seeds of each"),
+        beyond="too small",
     ),
 ]
 
@@ -193,12 +249,23 @@ TESTS = [
 
 
 def sweep(text: str, slide: str, setting: str, holds: tuple[float, float]) -> Claim:
-    def measure(read: Records) -> Effect:
-        rows = read("42_sweeps", setting=setting, kind="intruded")
+    def change(read: Records, kind: str = "intruded") -> Effect:
+        rows = read("42_sweeps", setting=setting, kind=kind)
         return measures.gap(rows[rows.level == rows.level.max()], rows[rows.level == rows.level.min()])
 
-    rule, needs = "accuracy on intruded news, highest minus lowest setting", Needs(0.01, SEEDS, "seeds of each")
-    return Claim(text, talk.slide(slide), rule, measure, holds, SMALL, competent("pairwise"), "sweeps", needs=needs)
+    return Claim(
+        text,
+        talk.slide(slide),
+        "accuracy on intruded news, highest minus lowest setting",
+        change,
+        holds,
+        SMALL,
+        competent("pairwise"),
+        "sweeps",
+        needs=Needs(0.01, SEEDS, "seeds of each"),
+        beyond="too small",
+        also=lambda read: f"The talk stresses other domains, and storycloze gives {change(read, 'storycloze'):+.3f}",
+    )
 
 
 SWEEPS = [
@@ -220,7 +287,8 @@ def setup(read: Records, number: str) -> str:
         recipe = read.parameters("42")["recipe"]
         return f"{model}; then {recipe['steps'] * recipe['batch_size']:,} more for each setting"
     if number == "41":
-        return f"{encoder}{head_start} for XLNet; {seen:,} passages; our rebuilds of LCD and UNC"
+        earlier = "our rebuilds of LCD and UNC, and a public UNC on summeval"
+        return f"{encoder}{head_start} for XLNet; {seen:,} passages; {earlier}"
     return model
 
 

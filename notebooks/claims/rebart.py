@@ -3,6 +3,7 @@
 import contextlib
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from reorderlib.lab.claims.papers import Paper, Talk
 from reorderlib.stats.intervals import Effect
 
 talk = Talk("Basu Roy Chowdhury et al. 2021", Path(__file__).parents[1] / "published.csv")
-MARKER = "marker head (paper)"
+MARKER, SMALL_MARKER = "marker head (paper)", "small marker head"
 
 # The margins. The talk's charts carry no numbers, so these and the thresholds below are ours.
 TAU = 0.03  # one more pair of sentences in order, in every seventh five-sentence story
@@ -100,9 +101,14 @@ def most_minus_least(rows: pd.DataFrame, column: str) -> Effect:
     return measures.gap(most, least, "tau", by_dataset=True)
 
 
-def long_minus_short(rows: pd.DataFrame) -> Effect:
+def long_minus_short(rows: pd.DataFrame, metric: str = "tau") -> Effect:
     long = rows.n_sentences > rows.groupby("dataset").n_sentences.transform("median")
-    return measures.unpaired_gap(rows[long], rows[~long], "tau", by_dataset=True)
+    return measures.unpaired_gap(rows[long], rows[~long], metric, by_dataset=True)
+
+
+def perfect_matches_by_length(read: Records) -> str:
+    gap = long_minus_short(of_varied_length(read), "pmr")
+    return f"In perfect match ratio the difference is {gap:+.2f}, though that of a guess falls with length too"
 
 
 def by_sentence(rows: pd.DataFrame) -> pd.DataFrame:
@@ -170,7 +176,7 @@ ANALYSES = {
     ],
     "11": [
         Claim(
-            "More shuffling makes sentence ordering harder",
+            "More shuffling makes sentence ordering harder, at equal length",
             talk.slide("Effect of Shuffling"),
             "tau, most minus least shuffled, on the same documents",
             **on_competent(on_first_corpus("11_degrees"), lambda rows: most_minus_least(rows, "swaps")),
@@ -188,6 +194,7 @@ ANALYSES = {
             holds=below(0),
             margin=TAU,
             figure="input_length",
+            also=perfect_matches_by_length,
         ),
         Claim(
             "A document is harder to order whole than cut short",
@@ -265,6 +272,17 @@ def formats_gate(*models: tuple[str, str]) -> Callable[[Records], str]:
     return gate
 
 
+def unequal_backbones(read: Records) -> str:
+    """A backbone's name ends in its size."""
+    bart, t5 = (formats(read, family, MARKERS).backbone.iloc[0] for family in ("BART", "T5"))
+    return "" if bart.rpartition("-")[2] == t5.rpartition("-")[2] else f"{bart} against {t5}"
+
+
+def only_stories(read: Records) -> str:
+    """Five short, plain sentences are the easiest text to copy."""
+    return "on ROCStories alone" if set(formats(read, "BART", TEXT).dataset) == {"rocstories"} else ""
+
+
 def format_beats(text: str, a: tuple[str, str], b: tuple[str, str]) -> Claim:
     return Claim(
         text,
@@ -282,8 +300,18 @@ def text_fault(text: str, rule: str, *faults: str) -> Claim:
         rows = formats(read, "BART", TEXT)
         return measures.mean(rows.assign(fault=rows[list(faults)].sum(axis=1) > 0), "fault")
 
-    published, gate = talk.slide("Re-order BART"), formats_gate(("BART", TEXT))
-    return Claim(text, published, f"share of BART's outputs {rule}", measure, above(0.1), SHARE, gate, "formats")
+    return Claim(
+        text,
+        talk.slide("Re-order BART"),
+        f"share of BART's outputs {rule}",
+        measure,
+        above(0.1),
+        SHARE,
+        formats_gate(("BART", TEXT)),
+        "formats",
+        confound=only_stories,
+        also=lambda read: f"The rate is {measure(read):.3f}. The talk gives none, so the threshold is ours",
+    )
 
 
 def ablation(text: str, variant: str) -> Claim:
@@ -308,9 +336,18 @@ def beats(opponent: str, corpora: list[str]) -> Claim:
         names = {name.removesuffix("-standard"): name for name in read("18_systems").dataset}
         return [names.get(name, name) for name in corpora]
 
-    def measure(read: Records) -> Effect:
-        sides = (read("18_systems", system=system, dataset=as_run(read)) for system in (MARKER, opponent))
+    def measure(read: Records, ours: str = MARKER) -> Effect:
+        sides = (read("18_systems", system=system, dataset=as_run(read)) for system in (ours, opponent))
         return measures.gap(*sides, "tau", by_dataset=True)
+
+    def unequal_sizes(read: Records) -> str:
+        """The paper's opponents are smaller too: bart-large has nearly four times the weights of BERT-base."""
+        ours, theirs = (read("18_systems", system=system).weights.max() for system in (MARKER, opponent))
+        return f"{ours:.0f} million weights against {theirs:.0f} million" if ours > 4 * theirs else ""
+
+    def on_the_small_backbone(read: Records) -> str:
+        backbone = read("18_systems", system=SMALL_MARKER).backbone.iloc[0]
+        return f"On {backbone}, Re-BART's lead is {measure(read, SMALL_MARKER):+.3f}"
 
     return Claim(
         f"Re-BART beats {opponent}",
@@ -320,6 +357,8 @@ def beats(opponent: str, corpora: list[str]) -> Claim:
         margin=TAU,
         gate=lambda read: gates.orderer(read("18_curves", system=[MARKER, opponent], dataset=as_run(read))),
         figure="corpora",
+        confound=unequal_sizes,
+        also=on_the_small_backbone,
     )
 
 
@@ -333,6 +372,21 @@ def away_from_plots(read: Records) -> pd.DataFrame:
     return rows
 
 
+def weak_home_models(read: Records) -> str:
+    """A corpus's own model is a low bar if a third corpus's model does as well there."""
+    rows = read("19_transfer", system=MARKER).query("source != 'movie-plots'")
+    taus = rows.groupby(["source", "dataset"], as_index=False).tau.mean()
+    home = taus[taus.source == taus.dataset].set_index("dataset").tau
+    away = taus[taus.source != taus.dataset]
+    return "against weak home models" if (away.tau >= away.dataset.map(home)).any() else ""
+
+
+def lowest_share(read: Records) -> str:
+    shares = {name: measures.ratio(rows, "tau", "at_home") for name, rows in away_from_plots(read).groupby("dataset")}
+    corpus = min(shares, key=lambda name: shares[name].value)
+    return f"The share is lowest on {corpus}, at {shares[corpus]:.2f}"
+
+
 def transfer_gate(read: Records, corpus: str) -> str:
     return gates.orderer(read("18_curves", system=MARKER, dataset=["movie-plots", corpus]))
 
@@ -341,7 +395,10 @@ COMPARISONS = {
     "16": [
         format_beats("Text-to-marker beats text-to-text with BART", ("BART", MARKERS), ("BART", TEXT)),
         format_beats("Text-to-marker beats text-to-text with T5", ("T5", MARKERS), ("T5", TEXT)),
-        format_beats("BART orders sentences better than T5", ("BART", MARKERS), ("T5", MARKERS)),
+        replace(
+            format_beats("BART orders sentences better than T5", ("BART", MARKERS), ("T5", MARKERS)),
+            confound=unequal_backbones,
+        ),
         text_fault("Text-to-text often writes words that are not in the input", "with a new word", "invented words"),
         text_fault(
             "Text-to-text is prone to repeat or drop sentences",
@@ -362,6 +419,7 @@ COMPARISONS = {
             talk.slide("Takeaways"),
             "This needs bart-large and its four opponents, each trained in full on all seven",
             figure="corpora",
+            beyond="untestable",
         ),
     ],
     "19": [
@@ -373,6 +431,8 @@ COMPARISONS = {
             holds=above(0.75),
             margin=SHARE,
             figure="transfer",
+            confound=weak_home_models,
+            also=lowest_share,
         )
     ],
 }

@@ -2,6 +2,7 @@
 
 import runpy
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -25,6 +26,7 @@ MODELS = {  # the talk's names, and the hub's
     "RoBERTa-base": "roberta-base",
 }
 DOMAINS = {"news": "wsj", "legal": "billsum", "reddit": "reddit-tifu"}
+DOWNSTREAM = ["summeval", "insted-wiki", "storycloze"]
 
 
 def about(level: float) -> tuple[float, float]:
@@ -143,12 +145,14 @@ ZERO_SHOT = [
         talk.slide("Results"),
         "BERT and RoBERTa differ in much else; this needs two pretraining runs",
         figure="zero_shot",
+        beyond="untestable",
     ),
     Claim(
         "No test domain overlaps the models' training text",
         talk.slide("Test Domains"),
         "The training text of GPT-2 is not public",
         figure="zero_shot",
+        beyond="untestable",
     ),
 ]
 
@@ -166,6 +170,13 @@ def blocks_are_harder(domain: str) -> Claim:
     def measure(read: Records) -> Effect:
         return measures.gap(*(long_enough(blocks(read, dataset=DOMAINS[domain], block_size=k), 10) for k in (5, 1)))
 
+    def score_gaps(read: Records) -> str:
+        """Accuracy near 1 cannot show a smaller lead of the original over its shuffle, but the scores can."""
+        rows = blocks(read, dataset=DOMAINS[domain], block_size=[1, 5])
+        rows = rows[rows.id.isin(rows.id[rows.block_size == 5])].assign(lead=lambda r: r.original - r.shuffled)
+        one, five = (measures.mean(rows[rows.block_size == k], "lead") for k in (1, 5))
+        return f"The original's lead in mean log-probability is {one:.3f} at k = 1, and {five:.3f} at k = 5"
+
     at_five, at_one = (talk.value("block size", system="GPT2-medium", dataset=domain, setting=k) for k in "51")
     return Claim(
         f"Shuffles of larger blocks are harder to spot in {domain} text",
@@ -176,6 +187,7 @@ def blocks_are_harder(domain: str) -> Claim:
         ACCURACY,
         figure="block_size",
         theirs=at_five - at_one,
+        also=score_gaps,
     )
 
 
@@ -203,6 +215,7 @@ BLOCKS = [
         talk.cite("block size", system="humans"),
         "This needs human judges",
         figure="block_size",
+        beyond="untestable",
     ),
 ]
 
@@ -283,8 +296,18 @@ def home_advantage(read: Records) -> Effect:
     return intervals.weighted_sum(leads)
 
 
+def downstream_lead(read: Records) -> str:
+    sides = (read("41_tests", system=system, dataset=DOWNSTREAM) for system in ("pairwise", "gpt2"))
+    lead = measures.gap(*sides, by_dataset=True)
+    return f"On notebook 41's downstream tests, an encoder trained on shuffles leads zero-shot GPT-2 by {lead:+.3f}"
+
+
+def grid_in_its_source(read: Records) -> str:
+    return f"On this split, Nguyen and Joty (2017) report {talk.value('grids', system=GRID):.3f} for the entity grid"
+
+
 SUPERVISED = [
-    scores("The entity grid scores about 75%", GRID, about),
+    replace(scores("The entity grid scores about 75%", GRID, about), also=grid_in_its_source),
     beats_the_grid("The extended entity grid beats the plain one", EXTENDED),
     beats_the_grid("A neural network on the entity grid beats the plain grid", NEURAL),
     beats_the_grid("A fine-tuned encoder beats the entity grid", CLASSIFIER),
@@ -299,13 +322,12 @@ SUPERVISED = [
         margin=ACCURACY,
         gate=competent(CLASSIFIER),
         figure="robustness",
+        also=downstream_lead,
     ),
 ]
 
 
 # Notebook 41: the shuffle test against other tests, over many scorers.
-
-DOWNSTREAM = ["summeval", "insted-wiki", "storycloze"]
 
 
 def trained_scorers(read: Records) -> dict[str, str]:
@@ -331,6 +353,7 @@ CORRELATION = Claim(
     lambda read: "; ".join(trained_scorers(read).values()),
     "scatter",
     needs=Needs(0.55, 1, "scorers"),  # to tell 0 from 0.5 on Fisher's scale, where a scorer has a spread of 1
+    beyond="untestable",
 )
 
 

@@ -12,6 +12,7 @@ from reorderlib.lab.claims.papers import Paper, Talk
 
 talk = Talk("Schmaltz et al. 2016", Path(__file__).parents[1] / "published.csv")
 BLEU = 0.5  # the margin: under half of the smallest difference that is claimed below
+TREEBANK = 40_000  # about as many training sentences as the paper has
 WORDS, BNPS = "WORDS", "WORDS+BNPs"
 ON = {WORDS: "on single words", BNPS: "with noun phrases kept whole"}
 
@@ -129,6 +130,12 @@ def contest_gate(task: str, *systems: str) -> Callable[[Records], str]:
     return lambda read: "; ".join(gate(read, system) for system in systems if not system.startswith("n-gram"))
 
 
+def scarce_text(read: Records) -> str:
+    """Scarce text costs a language model more than it costs a system that is also given trees."""
+    sentences = read("32_contest").n_train.max()
+    return f"at {sentences:,} sentences" if sentences < TREEBANK / 2 else ""
+
+
 def beats(text: str, task: str, a: str, b: str, longer_than: int = 0) -> Claim:
     def side(read: Records, system: str) -> pd.DataFrame:
         return read("32_contest", task=task, system=system).query(f"n_words > {longer_than}")
@@ -141,6 +148,7 @@ def beats(text: str, task: str, a: str, b: str, longer_than: int = 0) -> Claim:
         measure=lambda read: measures.bleu_gap(side(read, a), side(read, b)),
         margin=BLEU,
         gate=contest_gate(task, a, b),
+        confound=None if a.startswith("syntactic") else scarce_text,  # two syntactic systems lack text alike
         **(by_length if longer_than else overall),
     )
 

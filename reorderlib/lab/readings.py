@@ -7,19 +7,38 @@ from dataclasses import dataclass
 from typing import Any
 
 NO_FIGURE = "no figure given"
-#: The verdicts in the order in which they are shown, with what each means.
+#: The verdicts, and the four labels that set a claim apart, in the order in which they are shown.
 MEANINGS = {
-    "reproduced": "Our whole interval lies where the claim says that it should.",
+    "reproduced": "Our whole interval lies where the claim says that it should. The size may differ from the paper's.",
     "contradicted": "Our whole interval lies elsewhere, by more than the margin: the smallest effect that matters.",
     "no effect": "The claim is that something makes a difference, and our whole interval is within the margin of 0.",
-    "inconclusive": "Our interval is too wide to tell.",
+    "holds here": "It holds in our set-up, which favours one side. That does not confirm the paper.",
+    "fails here": "It fails in our set-up, which favours one side. That does not contradict the paper.",
+    "inconclusive": "Our interval is too wide to tell, or the effect that we find is under the margin.",
     "not tested": "The run lacks the paper's system or enough documents, or a model did not pass its training check.",
+    "too small": "The effect is too small to detect on our budget. That does not count against the paper.",
+    "untestable": "No experiment of ours can test it. That does not count against the paper.",
 }
 
 
 def judged_profile(profile: str) -> str:
     """Whose records give the verdicts. Only `full` and `paper` are large enough to be judged on their own."""
     return "paper" if profile == "paper" else "full"
+
+
+def cell(row: Mapping[Any, Any], column: str) -> str:
+    """The text in a column that may be empty."""
+    return row[column] if isinstance(row.get(column), str) else ""
+
+
+def label(row: Mapping[Any, Any]) -> str:
+    """What a claim is shown and counted as: why it is set apart or, if it is not, its verdict."""
+    return cell(row, "apart") or row["verdict"]
+
+
+def size(row: Mapping[Any, Any]) -> str:
+    """Where the published value lies. Empty, if there is none to compare with ours."""
+    return {"yes": "inside our interval", "no": "outside our interval", "": ""}[cell(row, "theirs_in_interval")]
 
 
 def _number(cell: Any) -> float | None:

@@ -11,7 +11,7 @@ GATES = runpy.run_path(str(Path(__file__).parents[2] / "notebooks/claims/_scorer
 
 
 def test_each_trained_scorer_meets_the_gate_of_its_kind(tmp_path):
-    n_right = {"full": 300, "pairwise": 300, "LCD-G": 300, "UNC": 200, "pairwise: abc, intruded": 200, "gpt2": 300}
+    n_right = {"full": 300, "pairwise": 300, "LCD-G": 340, "UNC": 200, "pairwise: abc, intruded": 200, "gpt2": 300}
     tests = pd.DataFrame(
         {"id": k, "correct": k < n, "system": system, "dataset": "permuted wsj"}
         for system, n in n_right.items()

@@ -31,6 +31,8 @@ def test_the_rule(low, high, holds, expected):
     [
         (0.01, 0.09, claims.above(0), "reproduced"),
         (0.01, 0.02, claims.above(0), "no effect"),
+        (0.01, 0.04, claims.above(0), "inconclusive"),  # above 0, but the estimate is under the margin
+        (-0.04, -0.01, claims.EITHER_WAY, "inconclusive"),
         (-0.02, -0.01, claims.above(0), "no effect"),
         (-0.02, 0.03, claims.above(0), "inconclusive"),
         (-0.09, -0.01, claims.above(0), "inconclusive"),
@@ -139,6 +141,37 @@ def test_an_undecided_claim_says_what_it_would_take():
     assert "seeds" not in judged(found, margin=0.05, needs=needs)["rule"]  # decided after all
 
 
+@pytest.mark.parametrize(("theirs", "expected"), [(0.11, "yes"), (0.2, "no"), (0.05, "no"), (None, None)])
+def test_a_reproduced_claim_says_whether_it_has_the_published_size(theirs, expected):
+    row = judged(intervals.student(0.1, 0.01, 100), margin=0.02, theirs=theirs)
+    assert (row["verdict"], row.get("theirs_in_interval")) == ("reproduced", expected)
+
+
+@pytest.mark.parametrize(
+    ("value", "apart"), [(0.2, "holds here"), (-0.2, "fails here"), (0, "fails here"), (0.05, None)]
+)
+def test_a_setup_that_favours_one_side_decides_nothing_whichever_way_it_points(value, apart):
+    found = intervals.student(value, 0.01, 100)
+    row = judged(found, margin=0.06, confound=lambda read: "at 9 sentences")
+    assert (row["claim"], row["verdict"], row.get("apart")) == (" (at 9 sentences)", "inconclusive", apart)
+    assert judged(found, margin=0.06, confound=lambda read: "") == judged(found, margin=0.06)
+
+
+def test_a_claim_is_beyond_us_only_while_it_is_undecided():
+    wide, narrow = (judged(intervals.student(0.1, error, 100), beyond="too small") for error in (1, 0.01))
+    assert (wide["apart"], narrow.get("apart")) == ("too small", None)
+
+
+def test_what_else_the_records_show_is_reported_even_without_a_verdict():
+    def missing(read):
+        raise Unavailable("no records")
+
+    found = intervals.student(0.1, 0.01, 100)
+    row = judged(found, gate=missing, also=lambda read: "The rate is 0.1")
+    assert (row["verdict"], row["also"]) == ("not tested", "The rate is 0.1")
+    assert judged(found, also=missing) == judged(found)
+
+
 @pytest.mark.parametrize("fields", [{"margin": -0.1}, {"margin": float("nan")}, {"holds": (0.8, 0.7)}])
 def test_a_senseless_claim_is_refused(fields):
     with pytest.raises(ValueError, match="cannot be"):
@@ -178,16 +211,16 @@ def test_the_gates(gate, rows, reason):
             gate(rows[::-1])
 
 
-def test_an_earlier_coherence_model_must_pass_on_dev_and_beat_chance_on_the_talks_shuffles():
+def test_an_earlier_coherence_model_must_pass_on_dev_and_be_strong_on_the_talks_shuffles():
     def gate(on_dev, n_right):
         curve = pd.DataFrame({"system": "UNC", "examples": [9], "accuracy": on_dev})
         return gates.earlier_coherence_model(curve, accuracy(n_right, 400).assign(system="UNC"))
 
-    assert "0.75" in gate(0.75, 230)  # 0.575, with a standard error of 0.025
-    with pytest.raises(Unavailable, match=r"UNC has 0\.53 .* not above chance"):
-        gate(0.75, 212)
+    assert "0.75" in gate(0.75, 320)
+    with pytest.raises(Unavailable, match=r"UNC has 0\.65 .* must have 0\.8"):  # well above chance is not enough
+        gate(0.75, 260)
     with pytest.raises(Unavailable, match=r"under 0\.7"):
-        gate(0.65, 230)
+        gate(0.65, 320)
 
 
 def test_records_are_parsed_once_and_are_always_those_of_the_file(tmp_path, monkeypatch):

@@ -30,6 +30,13 @@ def test_a_value_rounds_alike_before_and_after_it_is_stored():
     assert len({str(readings.read(row | {"ours": value})) for value in (0.0025 - 1e-15, 0.0025 + 1e-15, "0.0025")}) == 1
 
 
+@pytest.mark.parametrize("empty", [{}, {"apart": ""}, {"apart": float("nan")}])
+def test_a_claim_is_shown_under_its_verdict_unless_it_is_set_apart(empty):
+    assert readings.label({"verdict": "inconclusive"} | empty) == "inconclusive"
+    assert readings.label({"verdict": "inconclusive", "apart": "too small"}) == "too small"
+    assert readings.size(empty) == ""
+
+
 @pytest.mark.parametrize("paper", LEDGER.paper.unique())
 def test_a_papers_slide_has_every_tested_claim_and_its_setup_with_no_overlap(paper):
     rows = LEDGER[LEDGER.paper == paper]

@@ -121,7 +121,7 @@ def test_the_sources_are_the_cited_papers_and_those_of_the_ledger():
         cited[paper["title"]] = (authors, f"{paper['conference']['name']} {paper['year']}")
     assert {source.title: (source.authors, source.venue) for source in sources.SOURCES.values()} == cited
     assert set(pd.read_csv(ROOT / "figures/full/claims.csv").paper) == set(sources.SOURCES)
-    assert set(readings.MEANINGS) == set(claims.VERDICTS)
+    assert set(readings.MEANINGS) > set(claims.VERDICTS)
 
 
 def test_the_findings_follow_the_ledger(root):
@@ -290,7 +290,9 @@ def test_the_published_site_has_every_finding_claim_figure_table_and_page(publis
     assert {file.name for kind in ("png", "pdf", "tex") for file in ROOT.glob(f"figures/full/*.{kind}")} <= offered
     said = "".join(map(words, pages))
     ledger = pd.read_csv(ROOT / "figures/full/claims.csv")
-    assert not [row.claim for row in ledger.itertuples() if f"{row.verdict} {row.claim}" not in said]
+    assert not [row for row in ledger.to_dict("records") if f"{readings.label(row)} {row['claim']}" not in said]
+    assert said.count("Its size is outside our interval") == (ledger.theirs_in_interval == "no").sum()
+    assert "docs/findings.html" in addresses(article(published / "index.html").partition("Contents")[0])
     in_menu = set(addresses(article(published / "index.html")))
     files = [*ROOT.glob("notebooks/*.ipynb"), *ROOT.glob("docs/**/*.md")]
     assert {file.relative_to(ROOT).with_suffix(".html").as_posix() for file in files} <= in_menu

@@ -13,7 +13,7 @@ import pytest
 
 from reorderlib import lab, metrics, permutations, stats, storage
 from reorderlib.errors import Unavailable
-from reorderlib.lab import claims, notebook, parameters, plots, tables, workspace
+from reorderlib.lab import claims, notebook, parameters, plots, readings, tables, workspace
 from reorderlib.lab.claims import papers
 
 ROOT = Path(__file__).parents[2]
@@ -40,6 +40,7 @@ def copy(workspace):
 def test_every_claim_has_a_margin_a_source_and_a_figure():
     assert len({claim.text for _, _, claim in CLAIMS}) == len(CLAIMS) >= 60
     for _, number, claim in CLAIMS:
+        assert claim.beyond in ("", "too small", "untestable") and (claim.measure or claim.beyond), claim.text
         assert all(claim.published) and (claim.margin > 0 or claim.measure is None), claim.text
         assert (ROOT / f"figures/full/{number}_{claim.figure}.png").exists(), claim.text
 
@@ -146,6 +147,7 @@ def talks_records():
         "32_contest": contest,
         "40_objectives": tests.assign(kind=tests.dataset.map({"permuted wsj": "permuted", "insted-cnn": "intruded"})),
         "41_tests": tests,
+        "41_peers": tests[tests.dataset == "summeval"],
     }
 
 
@@ -238,7 +240,7 @@ def test_the_analyses_find_a_models_habits_on_the_corpora_where_it_passes_the_ga
         _15_attention=scoring(rng, 0, markers=0.3, system=MARKER).assign(**{"their neighbours": 0.6}),
     )
     found = verdicts_of(copy, "10", "11", "12", "13", "14", "15")
-    assert found.pop("More shuffling makes sentence ordering harder")["verdict"] == "no effect"
+    assert found.pop("More shuffling makes sentence ordering harder, at equal length")["verdict"] == "no effect"
     assert found.pop("Accuracy varies with how far a sentence was moved")["verdict"] == "no effect"
     assert found.pop("The decoder's attention gathers near the sentence markers")["verdict"] == "contradicted"
     assert {row["verdict"] for row in found.values()} == {"reproduced"}
@@ -255,21 +257,40 @@ def test_the_analyses_find_a_models_habits_on_the_corpora_where_it_passes_the_ga
 def test_a_comparison_needs_the_papers_head_and_both_sides_at_their_plateau(copy):
     rng, corpora = np.random.default_rng(0), ["rocstories", "neurips", "movie-plots"]
 
-    def contest(head, han_curve):
+    def contest(head, han_curve, han_weights=110):
         levels = {head: 0.6, "HAN": 0.8}
         rows = [scoring(rng, level, system=system, dataset=d) for system, level in levels.items() for d in corpora]
         dev = pd.concat([curves([head], corpora), curves(["HAN"], corpora, tau=han_curve)])
-        store(copy, _18_systems=pd.concat(rows), _18_curves=dev)
-        return verdicts_of(copy, "18")["Re-BART beats HAN"]["verdict"]
+        systems = pd.concat(rows).assign(weights=lambda t: t.system.map({head: 410, "HAN": han_weights}))
+        store(copy, _18_systems=systems, _18_curves=dev)
+        return readings.label(verdicts_of(copy, "18")["Re-BART beats HAN"])
 
     assert contest("pointer head (ours)", (0, 0.8, 0.8, 0.8)) == "not tested"
     assert contest(MARKER, (0, 0.4, 0.6, 0.8)) == "not tested"
     assert contest(MARKER, (0, 0.8, 0.8, 0.8)) == "contradicted"
+    assert contest(MARKER, (0, 0.8, 0.8, 0.8), han_weights=1) == "fails here"
 
     cells = [("movie-plots", "movie-plots", 0.1), ("movie-plots", "neurips", 0.72), ("neurips", "neurips", 0.8)]
     store(copy, _19_transfer=pd.concat(scoring(rng, x, system=MARKER, source=s, dataset=d) for s, d, x in cells))
     [row] = verdicts_of(copy, "19").values()
     assert (row["verdict"], row["ours"]) == ("reproduced", pytest.approx(0.9, abs=0.02))
+
+    cells.append(("rocstories", "neurips", 0.85))  # better than the model of neurips itself
+    store(copy, _19_transfer=pd.concat(scoring(rng, x, system=MARKER, source=s, dataset=d) for s, d, x in cells))
+    [row] = verdicts_of(copy, "19").values()
+    assert readings.label(row) == "holds here"
+
+
+@pytest.mark.parametrize(("n_train", "named"), [(2932, "at 2,932 sentences"), (39832, "")])
+def test_the_contest_names_its_size_only_where_text_is_scarce(tmp_path, n_train, named):
+    read = store(tmp_path, _32_contest=pd.DataFrame({"n_train": [n_train]}))
+    found = [claim.confound(read) for _, number, claim in CLAIMS if number == "32" and claim.confound]
+    assert found == [named] * 6
+
+
+def test_the_peers_records_hold_outcomes_and_none_of_their_scores():
+    peers = tables.read_records(workspace.records(ROOT, "full", "41_peers"))
+    assert list(peers) == ["system", "dataset", "id", "pair", "outcome", "correct"]
 
 
 def test_a_points_name_covers_no_other_point_and_no_other_name():

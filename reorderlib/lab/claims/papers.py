@@ -112,10 +112,8 @@ def ledger(root: Path, profile: str, notebook: str | None = None) -> pd.DataFram
             continue
         setups = {number: _setup(paper, read, number) for number in chosen}
         rows = verdicts.ledger(paper.name, chosen, setups, read, paper.alpha)
-        listed = [claim for listed in chosen.values() for claim in listed]
-        rows["theirs"] = pd.Series([claim.theirs for claim in listed], dtype=float)  # on the scale of `ours`
         if profile != read.profile:
-            own = [_own_estimate(claim, read_own, paper.alpha) for claim in listed]
+            own = [_own_estimate(claim, read_own, paper.alpha) for listed in chosen.values() for claim in listed]
             table = pd.DataFrame(own, columns=["ours", "low", "high", "n"], dtype=float).astype({"n": "Int64"})
             rows = rows.join(table.add_suffix(f" ({profile})"))
         parts.append(rows)
@@ -145,12 +143,14 @@ def markdown(rows: pd.DataFrame, profile: str) -> str:
                 "Measured": reading and reading.quantity,
                 "Ours": estimate(row),
                 "Published": readings.published(row),
+                "The published size": readings.size(row),
                 "Our test": reading and f"{reading.test}, with a margin of {row['margin']:g}",
                 "This run, which gets no verdict": estimate(row, f" ({profile})"),
                 "Note" if reading else "Why": readings.notes(row),
+                "Also": readings.cell(row, "also"),
                 "Gate": row["gate"] if str(row["gate"]).startswith("passed") else "",
             }
             said = " ".join(f"{name}: {_plain(text)}." for name, text in facts.items() if text)
             link = f" [Figure](../figures/{judged}/{row['figure']})" if pd.notna(row["figure"]) else ""
-            lines.append(f"- *{_plain(row['claim'])}*: **{row['verdict']}**. {said}{link}")
+            lines.append(f"- *{_plain(row['claim'])}*: **{readings.label(row)}**. {said}{link}")
     return "\n".join(lines).strip()

@@ -1,5 +1,6 @@
 """One rule gives every verdict, from an interval, the range that the claim names, and its margin."""
 
+import contextlib
 import json
 import math
 from collections.abc import Callable, Iterable, Mapping
@@ -19,7 +20,7 @@ from reorderlib.stats.units import Range
 VERDICTS = ["reproduced", "inconclusive", "contradicted", "not tested", "no effect"]
 DECISIVE = ["reproduced", "no effect", "contradicted"]
 COLUMNS = ["paper", "claim", "published", "ours", "low", "high", "setup", "verdict", "notebook", "source", "rule", "n"]
-COLUMNS += ["margin", "seeds", "gate", "figure"]
+COLUMNS += ["margin", "seeds", "gate", "figure", "theirs", "theirs_in_interval", "apart", "also"]
 FEWEST_UNITS = 20
 BECAUSE = "Not tested because "
 EITHER_WAY: Range = (-math.inf, math.inf)  # for a claim that something matters, with no direction
@@ -42,9 +43,10 @@ def verdict(estimate: Estimate, holds: Range, margin: float = 0.0) -> str:
     """Reproduced if the whole interval is inside the range, contradicted if it is outside by more than the margin.
 
     Where the claim names an effect and the whole interval is within the margin of 0, there is no effect.
+    If only the estimate is, the effect may be too small to matter, and that is inconclusive.
     """
-    if margin and names_an_effect(holds) and (estimate.sign(-margin), estimate.sign(margin)) == (1, -1):
-        return "no effect"
+    if names_an_effect(holds) and abs(estimate.value) < margin:
+        return "no effect" if (estimate.sign(-margin), estimate.sign(margin)) == (1, -1) else "inconclusive"
     if tuple(holds) == EITHER_WAY:
         return "reproduced" if estimate.sign() else "inconclusive"
     if (estimate.sign(holds[0]), estimate.sign(holds[1])) == (1, -1):
@@ -105,7 +107,7 @@ class Needs:
 
     def in_words(self, alpha: float) -> str:
         count = _roughly(intervals.units_needed(self.effect, self.spread, alpha))
-        return f"Two cores cannot decide this: an effect of {self.effect:.2g} takes {count} {self.units}"
+        return f"To find an effect of {self.effect:.2g} takes {count} {self.units}"
 
 
 @dataclass(frozen=True)
@@ -123,6 +125,9 @@ class Claim:
     theirs: float | None = None  # what `measure` comes to in the talk
     needs: Needs | None = None
     seeded: bool = True  # false where no seed enters into what the gate checks, as with models that only count
+    beyond: str = ""  # "too small" or "untestable", if no run of ours can be expected to decide it
+    confound: Callable[[Records], str] | None = None  # names what in this run favours one side, if anything does
+    also: Callable[[Records], str] | None = None  # what else the records show; it never changes the verdict
 
     def __post_init__(self) -> None:
         if not self.margin >= 0:
@@ -160,13 +165,14 @@ def _measured(claim: Claim, found: Estimate, alpha: float) -> tuple[dict[str, An
         found = found.at(alpha)
     row |= dict(zip(["ours", "low", "high", "n"], found, strict=True))
     row["verdict"] = verdict(found, claim.holds, claim.margin)
+    if claim.theirs is not None:
+        row["theirs_in_interval"] = "yes" if found.low <= claim.theirs <= found.high else "no"
     if row["verdict"] == "inconclusive" and claim.margin and not claim.needs:
         notes += _what_it_would_take(claim, found, alpha)
     return row, notes
 
 
-def judge(claim: Claim, read: Records, alpha: float = ALPHA) -> dict[str, Any]:
-    """A claim's gate, estimate, rule and verdict. Its interval misses with a chance of `alpha`."""
+def _by_the_rule(claim: Claim, read: Records, alpha: float) -> dict[str, Any]:
     if claim.measure is None:
         return {"verdict": "not tested", "rule": claim.rule}
     row: dict[str, Any] = {"verdict": "not tested", "margin": claim.margin}
@@ -186,6 +192,22 @@ def judge(claim: Claim, read: Records, alpha: float = ALPHA) -> dict[str, Any]:
     return row | {"rule": ". ".join([f"{claim.rule}: {_in_words(claim.holds)}", *notes])}
 
 
+def judge(claim: Claim, read: Records, alpha: float = ALPHA) -> dict[str, Any]:
+    """A claim's gate, estimate, rule and verdict. Its interval misses with a chance of `alpha`."""
+    row = _by_the_rule(claim, read, alpha)
+    if claim.beyond and row["verdict"] not in DECISIVE:
+        row["apart"] = claim.beyond
+    if claim.confound and "ours" in row and (confound := claim.confound(read)):
+        row["claim"] = f"{claim.text} ({confound})"
+        if row["verdict"] in DECISIVE:  # whichever way it points, it says nothing sure about the paper
+            row["apart"] = "holds here" if row["verdict"] == "reproduced" else "fails here"
+            row["verdict"] = "inconclusive"
+    if claim.also:
+        with contextlib.suppress(Unavailable):
+            row["also"] = claim.also(read)
+    return row
+
+
 def corrected_alpha(claims: Mapping[str, Iterable[Claim]]) -> float:
     """Bonferroni's: a paper's 5% is shared among all its measurable claims, whether or not they have been run."""
     return ALPHA / max(sum(claim.measure is not None for listed in claims.values() for claim in listed), 1)
@@ -197,11 +219,12 @@ def ledger(
     """A row per claim. Claims and set-ups are listed by notebook number."""
     rows = [
         {"claim": claim.text, "published": claim.published[0], "source": claim.published[1]}
-        | {"paper": paper, "notebook": number, "setup": setups[number]}
+        | {"paper": paper, "notebook": number, "setup": setups[number], "theirs": claim.theirs}
         | {"figure": f"{number}_{claim.figure}.png" if claim.figure else None}
         | judge(claim, read, alpha)
         for number, listed in claims.items()
         for claim in listed
     ]
-    kinds = dict.fromkeys(["ours", "low", "high", "margin"], "float") | {"n": "Int64", "seeds": "Int64"}
+    kinds = dict.fromkeys(["ours", "low", "high", "margin", "theirs"], "float") | {"n": "Int64", "seeds": "Int64"}
+    kinds |= dict.fromkeys(["theirs_in_interval", "apart", "also"], "object")  # also where they are empty
     return pd.DataFrame(rows, columns=COLUMNS).astype(kinds)

@@ -35,7 +35,7 @@ def read(root: Path, profile: str) -> Ledger:
     for name in (profile, "full"):
         if (file := root / "figures" / name / "claims.csv").exists():
             rows = _rows(file)
-            if unknown := {row["verdict"] for row in rows} - set(readings.MEANINGS):
+            if unknown := set(map(readings.label, rows)) - set(readings.MEANINGS):
                 raise ValueError(f"{file} has the unknown verdict {unknown.pop()!r}: run notebook 90 again")
             ran = (root / "runs" / name).glob("[0-9][0-9]_*.ipynb")
             since = {notebook.name[:2] for notebook in ran if notebook.stat().st_mtime > file.stat().st_mtime}
@@ -44,8 +44,8 @@ def read(root: Path, profile: str) -> Ledger:
 
 
 def tally(rows: list[Row]) -> dict[str, int]:
-    """How many claims have each verdict that occurs."""
-    counts = Counter(row["verdict"] for row in rows)
+    """How many claims have each label that occurs."""
+    counts = Counter(map(readings.label, rows))
     return {verdict: counts[verdict] for verdict in readings.MEANINGS if counts[verdict]}
 
 

@@ -12,8 +12,8 @@ Re-BART:
     - {label: A guess, task: sentence ordering, dataset: neurips-standard, system: random order, metric: tau}
 shuffle test:
   sentence: >-
-    GPT-2 tells a news article from its shuffle with an accuracy of {0}. When the two have different line breaks,
-    as in the authors' code, its accuracy is {1}. The authors published {2}.
+    GPT-2 tells a news article from its shuffle with an accuracy of {0}. When the article keeps its file's line breaks
+    and the shuffle does not, as in the authors' code, its accuracy is {1}. The authors published {2}, but their file is private.
   axis: Accuracy on Wall Street Journal articles
   top: 1
   chance: 0.5
@@ -24,7 +24,7 @@ shuffle test:
 word ordering:
   sentence: >-
     A model that only counts sequences of five words orders a bag of words with a BLEU of {0}.
-    A system that builds a parse tree gets {2}. Both learn from far less text than in the paper.
+    A system that builds a parse tree gets {2}. Both learn from a fourteenth of the paper's text, so this is a fact about our set-up.
   axis: BLEU on Wall Street Journal sentences
   top: 30
   bars:
