@@ -15,7 +15,7 @@ from reorderlib.data.text import corpus_sentences, ends_sentence
 from reorderlib.documents import Document, render
 
 _SPOKEN_GENRES = ("conversation", "court", "podcast", "vlog")  # of GUM
-_HELD_OUT = {"dev": 0.08, "test": 0.26}  # so that even a small corpus has 200 test passages
+_DEV, _TEST = 0.08, 0.26  # so that even a small corpus has 200 test passages
 
 
 def _json_lines(file: str) -> list[dict[str, Any]]:
@@ -60,20 +60,20 @@ def wikihow() -> Splits:
             if "query" in step:  # a few articles have no text
                 articles.setdefault(step["url"].rpartition("/")[2], {})[int(step["step_id"])] = step["query"].strip()
     documents = [Document(key, [steps[k] for k in sorted(steps)]) for key, steps in articles.items()]
-    return deal(documents, **_HELD_OUT)
+    return deal(documents, _DEV, _TEST)
 
 
 def myfixit() -> Splits:
     """Guides often begin with another guide's steps. We keep a step only in the first guide that has it."""
     guides = _json_lines("myfixit/Appliance.json") + _json_lines("myfixit/Vehicle.json")
-    documents, seen = [], set()
+    documents, seen = [], set[str]()
     for guide in sorted(guides, key=lambda guide: guide["Guidid"]):
         steps = [render([step["Text_raw"]]) for step in sorted(guide["Steps"], key=lambda step: step["Order"])]
         last_seen = max((k for k, step in enumerate(steps) if step in seen), default=-1)
         if own := [step for step in steps[last_seen + 1 :] if step]:
             documents.append(Document(f"{guide['Category'].replace('#', '')}#{guide['Guidid']}", own))
         seen.update(filter(None, steps))
-    return deal(documents, **_HELD_OUT)  # the guides to one device stay in one split
+    return deal(documents, _DEV, _TEST)  # the guides to one device stay in one split
 
 
 def _dialogues(part: str) -> list[Document]:
