@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from reorderlib import __version__, storage
-from reorderlib.lab import workspace
+from reorderlib.lab import parameters, workspace
 
 
 def read(folder: Path, number: str) -> dict[str, Any]:
@@ -20,6 +20,11 @@ def read(folder: Path, number: str) -> dict[str, Any]:
 def of_last_run(root: Path, profile: str, number: str) -> dict[str, Any]:
     """The settings of a notebook's latest run under a profile, wherever that run wrote."""
     return read(workspace.figures(root, profile, number), number)
+
+
+def is_private(settings: dict[str, Any]) -> bool:
+    """Whether a run used a user's text or files. Release 0.1 did not note that, so its parameters must tell."""
+    return bool(settings.get("private", parameters.is_private(settings.get("parameters", {}))))
 
 
 def write(folder: Path, number: str, settings: dict[str, Any]) -> None:

@@ -23,7 +23,7 @@ from reorderlib import sentences
 from reorderlib.cli.main import main
 from reorderlib.lab import claims, readings
 from reorderlib.lab.claims.verdicts import COLUMNS
-from reorderlib.lab.report import chapters, engine, gallery, reference, site, sources
+from reorderlib.lab.report import chapters, engine, gallery, reference, site
 
 ROOT = Path(__file__).parents[2]
 CAPTION = "Costs <b>$5</b> & more"
@@ -119,8 +119,8 @@ def test_the_sources_are_the_cited_papers_and_those_of_the_ledger():
     for paper in yaml.safe_load((ROOT / "CITATION.cff").read_text(encoding="utf-8"))["references"]:
         authors = ", ".join(f"{name['given-names']} {name['family-names']}" for name in paper["authors"])
         cited[paper["title"]] = (authors, f"{paper['conference']['name']} {paper['year']}")
-    assert {source.title: (source.authors, source.venue) for source in sources.SOURCES.values()} == cited
-    assert set(pd.read_csv(ROOT / "figures/full/claims.csv").paper) == set(sources.SOURCES)
+    assert {source["title"]: (source["authors"], source["venue"]) for source in chapters.SOURCES.values()} == cited
+    assert set(pd.read_csv(ROOT / "figures/full/claims.csv").paper) == set(chapters.SOURCES)
     assert set(readings.MEANINGS) == set(claims.VERDICTS)
 
 
@@ -172,7 +172,7 @@ def test_a_command_that_only_redraws_comes_with_one_that_computes(root, used, ex
     draw(root, "quick", "20_dots.png", 8, **used)
     file = root / "figures/quick/20_settings.json"
     file.write_text(json.dumps(json.loads(file.read_text()) | {"command": "made it"}))
-    commands = chapters.Run(root, "quick", private=True).drawn["20_dots.png"].commands
+    commands = gallery.sections(root, "quick")["20"].figures["20_dots.png"].commands
     assert list(commands.values()) == expected and commands["Compute it anew"] == expected[-1]
 
 
@@ -182,6 +182,11 @@ def test_a_paper_of_ones_own_gets_a_page_even_if_its_figure_is_gone(root):
         figure.unlink()
     said = words(site.build(root, "quick").parent / "papers/my-idea-.html")
     assert said.startswith("My/*idea*") and "No figure has been drawn" in said and f"inconclusive {CLAIM} 0" in said
+
+
+def test_claims_outlive_their_notebook(root):
+    (root / "notebooks/20_a.ipynb").unlink()
+    assert f"contradicted {CLAIM} 1" in words(site.build(root, "quick").parent / PAGE).partition("Notebook 20")[2]
 
 
 def test_a_copy_is_whole_and_later_runs_leave_it_alone(root, tmp_path):
@@ -284,7 +289,7 @@ def test_no_link_of_the_published_site_is_broken(published):
 
 @pytest.mark.slow
 def test_the_published_site_has_every_finding_claim_figure_table_and_page(published):
-    assert article(published / "index.html").count('class="headline"') == len(sources.SOURCES)
+    assert article(published / "index.html").count('class="headline"') == len(chapters.SOURCES)
     pages = [published / "more.html", *published.glob("papers/*.html")]
     offered = {Path(url).name for page in pages for url in addresses(article(page))}
     assert {file.name for kind in ("png", "pdf", "tex") for file in ROOT.glob(f"figures/full/*.{kind}")} <= offered

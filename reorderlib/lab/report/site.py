@@ -14,7 +14,7 @@ from markupsafe import Markup
 from reorderlib import packaged, storage
 from reorderlib.errors import Unavailable
 from reorderlib.lab import links, readings, template, toys
-from reorderlib.lab.report import chapters, findings, notebook_pages, reference
+from reorderlib.lab.report import chapters, findings, gallery, notebook_pages, reference
 from reorderlib.lab.report.stage import Stage
 
 log = logging.getLogger(__name__)
@@ -61,17 +61,17 @@ def _write(root: Path, profile: str, work: Path, folder: Path, *, committed: boo
     from reorderlib.lab.report import engine  # Sphinx is slow to load
 
     ledger = findings.read(root, profile)
-    own = chapters.Run(root, profile, private=not committed)
-    judged = chapters.Run(root, ledger.judged, private=False)
-    papers = chapters.chapters(ledger, own, judged)
+    own = gallery.sections(root, profile, private=not committed)
+    judged = gallery.sections(root, ledger.judged)
+    papers = chapters.chapters(ledger.rows, own, judged)
     placed = {part.notebook for paper in papers for part in paper.parts}
-    others = [chapters.part(section, [], own, judged) for section in own.sections if section.notebook not in placed]
+    others = [chapters.part(own[number], judged[number], []) for number in own if own[number].notebook not in placed]
 
     if committed:
         executed, note = root / "notebooks", "The notebook as committed, with the outputs of profile quick."
     else:
         executed, note = root / "runs" / profile, f"The notebook as it ran under profile {profile}."
-    ran = [section for section in own.sections if (executed / f"{section.notebook}.ipynb").exists()]
+    ran = [section for section in own.values() if (executed / f"{section.notebook}.ipynb").exists()]
     stage = Stage(root, work, [profile, ledger.judged])
     menu = {"Findings": [*(paper.page for paper in papers), "more.md", "play.md"]}
     menu["Notebooks"] = [f"notebooks/{section.notebook}.ipynb" for section in ran]
@@ -92,7 +92,7 @@ def _write(root: Path, profile: str, work: Path, folder: Path, *, committed: boo
     stage.fill("index.md", "index.md", papers=papers, headlines=headlines, menu=menu, **shared)
 
     notices = ["Tiny models on toy text: this run's numbers mean nothing."] if profile == "smoke" else []
-    if not committed and own.uses_own_text():
+    if not committed and any(section.is_private for section in own.values()):
         notices.append("This report includes a run on your own files. Read it before you hand it out.")
     if warnings := engine.build(stage, folder, " ".join(notices)):
         log.warning(warnings.replace(f"{work / 'pages'}/", "").strip())
