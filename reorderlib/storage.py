@@ -101,6 +101,16 @@ def stamp(file: Path) -> tuple[int, ...]:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
+@functools.cache
+def _sha256_at(file: Path, stamp: tuple[int, ...]) -> str:
+    return sha256(file)
+
+
+def file_digest(file: Path) -> str:
+    """`sha256`, computed once for as long as the file stays as it is."""
+    return _sha256_at(file.resolve(), stamp(file))
+
+
 def follow_umask(folder: Path) -> None:
     """safetensors writes files that only their owner can read. Give them the permissions of their new folder."""
     for file in folder.glob("*.safetensors"):
@@ -180,10 +190,8 @@ def saving_model(folder: str | Path, kind: str, settings: dict[str, Any]) -> Ite
             _keep_users_files(folder, temporary)
 
 
-@functools.cache
-def _check_file(file: Path, checksum: str | None, stamp: object) -> None:
-    """`stamp` changes with the file, which is therefore read only once."""
-    if checksum and sha256(file) != checksum:
+def _check_file(file: Path, checksum: str | None) -> None:
+    if checksum and file_digest(file) != checksum:
         raise _damaged(file, f"it differs from its entry in {CHECKSUMS_FILE}")
     if not checksum and file.suffix == ".json":
         read_object(file)
@@ -210,7 +218,7 @@ def check_model(folder: Path) -> None:
     for name in sorted({*expected, *(present.intersection(_EDITABLE) if expected else present)}):
         if not (file := folder / name).is_file():
             raise ValueError(f"{file} is missing; restore it from a copy, or make the model again")
-        _check_file(file, expected.get(name), stamp(file))
+        _check_file(file, expected.get(name))
 
 
 def model_settings(folder: str | Path, kind: str) -> dict[str, Any]:

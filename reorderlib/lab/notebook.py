@@ -56,6 +56,7 @@ class Notebook:
     def __init__(self, number: str, namespace: Mapping[str, Any]) -> None:
         self.number, self.profile, self.root = number, namespace["profile"], workspace.root()
         self.folder = self.root / "figures" / self.profile
+        self.base_profile = os.environ.get(parameters.PROFILE_VARIABLE, self.profile)  # it differs in a named run
         files = self.root.glob(f"notebooks/{number}_*.ipynb")
         defaults = {name: value for file in files for name, value in parameters.read_job(file).defaults.items()}
         self.parameters = {name: namespace[name] for name in defaults}
@@ -138,7 +139,7 @@ class Notebook:
         return stored and self.profile != "full"
 
     def _source(self, stored: bool) -> str:
-        base = os.environ.get(parameters.PROFILE_VARIABLE, self.profile)
+        base = self.base_profile
         source = f"profile: {base}" if base == self.profile else f"profile: {base}, run {self.profile}"
         if base == "smoke":
             return f"{source} (tiny models on toy text; the numbers mean nothing)"
@@ -244,7 +245,7 @@ class Notebook:
         return {name: table(name) for name in names}
 
     def _missing(self, path: Path, number: str, profile: str, options: str = "") -> Unavailable:
-        base = os.environ.get(parameters.PROFILE_VARIABLE, profile) if profile == self.profile else profile
+        base = self.base_profile if profile == self.profile else profile
         run = f"--profile {base}" if base == profile else f"--profile {base} --name {profile}"
         command = f"reorderlib run {run} {number}{options}"
         return Unavailable(f"{path.relative_to(self.root)} is missing: run notebook {number} first (`{command}`)")
@@ -266,8 +267,7 @@ class Notebook:
     def keep_model(self, model: keys.Model | Path, name: str) -> None:
         """Put a model at `runs/<profile>/models/<name>`. Of one that a stored result stands for, note only its key."""
         self._models[name] = keys.plain(model)
-        earlier = self.earlier_settings
-        was_private = earlier.get("private", parameters.is_private(earlier.get("parameters", {})))
+        was_private = settings.is_private(self.earlier_settings)
 
         def keep() -> None:
             if isinstance(model, Path) or model.is_here:
@@ -283,8 +283,7 @@ class Notebook:
             return keys.Model(keys.plain(name), lambda: packaged.folder(name), is_here=True)
         folder = self.root / "runs" / self.profile / "models" / name
         storage.recover(folder.parent)
-        noted = settings.of_last_run(self.root, self.profile, made_by)
-        key = noted.get("models", {}).get(name)
+        key = settings.of_last_run(self.root, self.profile, made_by).get("models", {}).get(name)
         if models.about(folder).get("private") and models.about(folder).get("key") == key:
             self._keep_private()
 

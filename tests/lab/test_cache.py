@@ -114,6 +114,10 @@ def test_editing_a_reader_retrains_no_model(paper):
     assert not {"reorderlib.data.readers", "reorderlib.data.decoding", "reorderlib.data.layouts"} & reached.keys()
 
 
+def test_a_step_that_takes_a_checkpoint_does_not_depend_on_the_whole_library():
+    assert "reorderlib" not in fingerprint._code_reached(cache.checkpoint.__module__)
+
+
 def test_what_cannot_be_fingerprinted_is_refused():
     with pytest.raises(TypeError, match="could not notice"):
         fingerprint.fingerprint(object())

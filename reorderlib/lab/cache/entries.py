@@ -6,7 +6,8 @@ import inspect
 import json
 import logging
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from filelock import FileLock
 from reorderlib import storage
 from reorderlib.lab import workspace
 from reorderlib.lab.cache import ranks
-from reorderlib.lab.cache.fingerprint import file_digest, fingerprint
+from reorderlib.lab.cache.fingerprint import fingerprint
 
 log = logging.getLogger("reorderlib")
 #: A file of this name in a work folder is for resuming, and is deleted when the step is done.
@@ -25,24 +26,9 @@ _INDEX = "entry.json"
 _working_in: list[Path] = []  # the folders of the steps that are running, the innermost last
 
 
-@contextlib.contextmanager
-def _collecting_notices() -> Iterator[list[str]]:
-    notices: list[str] = []
-
-    class Collector(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            notices.append(record.getMessage())
-
-    log.addHandler(collector := Collector(logging.WARNING))
-    try:
-        yield notices
-    finally:
-        log.removeHandler(collector)
-
-
 def _checksums(folder: Path) -> dict[str, str]:
     files = (file for file in folder.rglob("*") if file.is_file() and file != folder / _INDEX)
-    return {file.relative_to(folder).as_posix(): file_digest(file) for file in files}
+    return {file.relative_to(folder).as_posix(): storage.file_digest(file) for file in files}
 
 
 def _hardware() -> str | None:
@@ -84,13 +70,15 @@ def entry(name: str, key: str, compute: Callable[[Path], None]) -> Path:
         if not first:
             (mine / CHECKPOINT).symlink_to(work / CHECKPOINT)
         _working_in.append(mine)
+        log.addHandler(heard := BufferingHandler(capacity=sys.maxsize))
         try:
-            with _collecting_notices() as notices:
-                compute(mine)
+            compute(mine)
         finally:
             _working_in.pop()
+            log.removeHandler(heard)
         if first:
             storage.remove(work / CHECKPOINT)
+            notices = [record.getMessage() for record in heard.buffer if record.levelno >= logging.WARNING]
             index = {"files": _checksums(work), "notices": notices, "hardware": _hardware()}
             storage.write_text(work / _INDEX, json.dumps(index))
             work.rename(entry)

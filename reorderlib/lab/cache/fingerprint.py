@@ -20,7 +20,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reorderlib import storage
+from reorderlib.storage import file_digest
 
 _SOURCES = Path(__file__).parents[3]
 
@@ -98,44 +98,35 @@ def _whole(module: str) -> list[str]:
     return [".".join((module, *file.parts)).removesuffix(".__init__") for file in files]
 
 
+def instructions(code: CodeType) -> Iterator[dis.Instruction]:
+    """A function's bytecode, and then that of the functions and comprehensions inside it."""
+    yield from dis.get_instructions(code)
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from instructions(constant)
+
+
 def _imported_inside(code: CodeType) -> Iterator[str]:
     """The modules that a function imports in its own body."""
     names = None
-    for instruction in dis.get_instructions(code):
+    for instruction in instructions(code):
         if instruction.opname == "LOAD_CONST":
             names = instruction.argval  # just before an import, what follows `from ... import`
         elif instruction.opname == "IMPORT_NAME":
             for module in _homes(instruction.argval, names) if names else [instruction.argval]:
                 yield from _whole(module)
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _imported_inside(constant)
-
-
-@functools.cache
-def _file_digest(file: Path, size: int, modified: int) -> str:
-    return storage.sha256(file)
-
-
-def file_digest(file: Path) -> str:
-    """A file's checksum, read once for as long as the file stays as it is."""
-    status = file.stat()
-    return _file_digest(file.resolve(), status.st_size, status.st_mtime_ns)
 
 
 def _globals_used(code: CodeType, namespace: dict[str, Any]) -> Iterator[Any]:
     """The global values that code reads. `data.load` counts as that function, not as the whole package."""
     value: Any = None
-    for instruction in dis.get_instructions(code):
+    for instruction in instructions(code):
         if instruction.opname in ("LOAD_ATTR", "LOAD_METHOD") and isinstance(value, ModuleType):
             value = getattr(value, instruction.argval, None)
         elif instruction.opname != "EXTENDED_ARG":
             if value is not None:
                 yield value
             value = namespace.get(instruction.argval) if instruction.opname == "LOAD_GLOBAL" else None
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _globals_used(constant, namespace)
 
 
 def _is_users(module: str) -> bool:

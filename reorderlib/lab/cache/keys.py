@@ -14,7 +14,7 @@ import pandas as pd
 from safetensors import deserialize
 
 from reorderlib import packaged, storage
-from reorderlib.lab.cache.fingerprint import file_digest
+from reorderlib.storage import file_digest
 
 LONGEST_LIST = 20  # a longer one stands as its checksum
 LONGEST_NAME = 60  # a longer string is taken for text, and stands as its checksum too

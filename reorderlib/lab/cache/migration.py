@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from reorderlib.errors import Unavailable
 from reorderlib.lab.cache import conditions, keys
-from reorderlib.lab.cache.fingerprint import file_digest
+from reorderlib.storage import file_digest
 
 if TYPE_CHECKING:
     from reorderlib.lab.notebook import Notebook

@@ -1,6 +1,5 @@
 """`@nb.step`, the one way in which a notebook keeps a result. Its key comes from the function's arguments."""
 
-import dis
 import functools
 import inspect
 import json
@@ -8,7 +7,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -16,7 +15,7 @@ import pandas as pd
 from reorderlib.lab import parameters, settings
 from reorderlib.lab.cache import conditions, entries, keys, migration, ranks
 from reorderlib.lab.cache.conditions import Stored
-from reorderlib.lab.cache.fingerprint import fingerprint
+from reorderlib.lab.cache.fingerprint import fingerprint, instructions
 
 if TYPE_CHECKING:
     from reorderlib.lab.notebook import Notebook
@@ -24,18 +23,12 @@ if TYPE_CHECKING:
 NOT_RECORDED = {"hardware": "not recorded"}
 
 
-def _global_names(code: CodeType) -> Iterator[str]:
-    yield from (step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL")
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _global_names(constant)
-
-
 def _variables_read(function: FunctionType, seen: set[FunctionType]) -> Iterator[str]:
     """The notebook's variables that a function reads, itself or through the notebook's other functions."""
     seen.add(function)
     namespace = function.__globals__
-    values = {name: namespace[name] for name in _global_names(function.__code__) if name in namespace}
+    names = (step.argval for step in instructions(function.__code__) if step.opname == "LOAD_GLOBAL")
+    values = {name: namespace[name] for name in names if name in namespace}
     for name, value in (values | dict(inspect.getclosurevars(function).nonlocals)).items():
         value = inspect.unwrap(value) if inspect.isroutine(value) else value
         if isinstance(value, FunctionType) and value.__globals__ is namespace and value not in seen:
@@ -61,11 +54,10 @@ class Results:
         self.tally: Counter[str] = Counter()  # of "stored", "cached" and "computed"
         self.made_with: list[dict[str, str]] = []
 
-    def note_setups(self, setups: Sequence[dict[str, str] | None]) -> None:
-        """Note the hardware and versions that made some results."""
-        for setup in setups:
-            if (setup or NOT_RECORDED) not in self.made_with:
-                self.made_with.append(setup or NOT_RECORDED)
+    def _note(self, stored: Stored) -> None:
+        """Note the hardware and versions that made a result."""
+        if (setup := stored.made_with or NOT_RECORDED) not in self.made_with:
+            self.made_with.append(setup)
 
     def count(self, source: str) -> None:
         """Note where a result came from. The runner reports it at the end."""
@@ -75,7 +67,7 @@ class Results:
 
     def _folders(self) -> list[Path]:
         """Where to look, the run's own folder first. A named run also takes what its profile has stored."""
-        base = self.nb.root / "figures" / os.environ.get(parameters.PROFILE_VARIABLE, self.nb.profile)
+        base = self.nb.root / "figures" / self.nb.base_profile
         return [folder / conditions.FOLDER for folder in dict.fromkeys([self.nb.folder, base])]
 
     def _store(self, name: str, stored: Stored, reuse: bool) -> None:
@@ -104,7 +96,7 @@ class Results:
             stored = Stored(compute().reset_index(drop=True), conditions.describe(used), settings.setup())
             self._store(name, stored, reuse)
         self.count(source)
-        self.note_setups([stored.made_with])
+        self._note(stored)
         return stored.records
 
     def _find_step(self, step: str, arguments: Mapping[str, Any], names: dict[str, str]) -> dict[str, Stored]:
@@ -161,7 +153,8 @@ class Results:
                 for table, name in names.items():
                     found[table] = Stored(pd.read_parquet(entry() / f"table{table}.parquet"), described, made_with)
                     self._store(name, found[table], reuse)
-            self.note_setups([stored.made_with for stored in found.values()])
+            for stored in found.values():
+                self._note(stored)
             if was_stored:
                 self.count("stored")
             records: Any = {table: stored.records for table, stored in found.items()} if tables else found[""].records
