@@ -46,7 +46,7 @@ class Job:
     records_suffice: bool = False  # it can do with the stored records of the notebooks that it needs
     sums_up: bool = False  # it reads whatever the notebooks before it have left, so it waits for them all
     is_asked_for: bool = True  # and not only needed by another
-    profile_as_given: str = ""  # the path of a profile that lies outside the workspace
+    profile_as_given: str = "quick"  # its name, or the path of one that lies outside the workspace
     overrides: list[str] = field(default_factory=list)  # those of `--set` that it took
 
     @property
@@ -56,7 +56,7 @@ class Job:
     @property
     def idle(self) -> list[str]:
         """The parameters below `stored` set up the costly part, and do nothing while it is true."""
-        names, stored = list(self.defaults), {**self.defaults, **self.parameters}.get("stored")
+        names, stored = list(self.defaults), self.values.get("stored")
         return names[names.index("stored") + 1 :] if stored else []
 
     @property
@@ -69,16 +69,12 @@ class Job:
         """The parameters that are not idle."""
         return {name: value for name, value in self.values.items() if name not in self.idle}
 
-    def set_key(self, name: str, keys: Sequence[str], value: Any, where: str) -> None:
-        """Set one key inside a parameter that is a mapping, and keep the rest. Only the last key may be new."""
+    def set(self, name: str, value: Any, where: str, keys: Sequence[str] = ()) -> None:
+        """Set a parameter or, with `keys`, one entry inside it. Refuses an unknown name and a value of another kind."""
         if name not in self.defaults:
             raise ValueError(f"{where}: {self.path.name} has no parameter {name!r}{hint(name, self.defaults)}")
-        self.set(name, _with_key(self.values[name], keys, value, where), where)
-
-    def set(self, name: str, value: Any, where: str) -> None:
-        """Set a parameter, refusing a name that the notebook lacks or a value of another kind."""
-        if name not in self.defaults:
-            raise ValueError(f"{where}: {self.path.name} has no parameter {name!r}{hint(name, self.defaults)}")
+        if keys:
+            value = _with_key(self.values[name], keys, value, where)
         default = self.defaults[name]
         fits = type(value) is type(default) or (type(default), type(value)) == (float, int)
         if not (fits or default is None or (value is None and type(default) is int)):  # None lifts a limit
@@ -91,6 +87,7 @@ class Job:
 
 
 def _with_key(mapping: Any, keys: Sequence[str], value: Any, where: str) -> dict[str, Any]:
+    """A copy of nested mappings with one entry set. Only the last key may be new."""
     first, *rest = keys
     if not isinstance(mapping, dict):
         raise ValueError(f"{where}: {mapping!r} is no mapping, so it has no key {first!r}")

@@ -20,10 +20,7 @@ class Override(NamedTuple):
         where = f"--set {self.typed}"
         value = self.text if isinstance(job.defaults.get(self.name), str) else read_yaml(self.text, where)
         value = _absolute(value, self.keys[-1] if self.keys else self.name)
-        if self.keys:
-            job.set_key(self.name, self.keys, value, where)
-        else:
-            job.set(self.name, value, where)
+        job.set(self.name, value, where, self.keys)
         job.overrides.append(self.typed)
 
     @property

@@ -79,8 +79,7 @@ def plan(
     """
     file, jobs = _find_profile(root, profile, run_name), read_jobs(root)
     for job in jobs.values():
-        job.profile = file.stem
-        job.profile_as_given = "" if profile == file.stem else profile
+        job.profile, job.profile_as_given = file.stem, profile
         job.set("profile", run_name or file.stem, "every notebook needs it")
     for number, given in read_profile(file).items():
         for name, value in given.items():

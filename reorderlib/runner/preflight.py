@@ -12,6 +12,7 @@ from reorderlib.lab import parameters, settings
 from reorderlib.lab.parameters import Job
 
 CHECKS = "notebooks/checks.py"
+Fetch = Callable[..., object]
 
 
 def check_parameters(root: Path, jobs: Sequence[Job], processes: int = 1) -> None:
@@ -26,8 +27,7 @@ def check_parameters(root: Path, jobs: Sequence[Job], processes: int = 1) -> Non
 def check_users_results(root: Path, jobs: Sequence[Job]) -> None:
     """Refuse to replace results on a user's own files by a notebook that runs only because another needs it."""
     for job in jobs:
-        before = settings.of_last_run(root, job.values["profile"], job.number)
-        was_private = before.get("private", parameters.is_private(before.get("parameters", {})))
+        was_private = settings.is_private(settings.of_last_run(root, job.values["profile"], job.number))
         if was_private and not job.is_asked_for and not parameters.is_private(job.values):
             raise ValueError(
                 f"notebook {job.number} last ran on your own files, and this run needs it and would run it without "
@@ -35,26 +35,25 @@ def check_users_results(root: Path, jobs: Sequence[Job]) -> None:
             )
 
 
-def _problem_with_corpus(name: str, reading: str) -> Exception | None:
-    try:
-        data.check(name, **json.loads(reading))
-    except (Unavailable, ValueError, TypeError) as error:  # TypeError: `reading` has an unknown option
-        return error
-    return None
-
-
-def _other_problems(job: Job) -> Iterator[Exception]:
-    _, pair_sets, models = job.inputs()
-    checks: list[Callable[[], object]] = [functools.partial(data.load_pairs, name) for name in pair_sets]
+def _fetches(job: Job) -> Iterator[tuple[Fetch, str, str]]:
+    """For each input that a job names: the function that fetches it, its name, and its options as JSON."""
+    corpora, pair_sets, models = job.inputs()
+    for name in corpora:
+        yield data.check, name, json.dumps({} if name in data.CORPORA else job.values.get("reading", {}))
+    for name in pair_sets:
+        yield data.load_pairs, name, "{}"
     for name in models:
         # A stored result needs no model, so one that the profile names is fetched only when a notebook runs it.
         can_wait = job.values.get("reuse") and not any(name in typed for typed in job.overrides)
-        checks.append(functools.partial(packaged.folder if can_wait else pretrained.locate, name))
-    for check in checks:
-        try:
-            check()
-        except (Unavailable, ValueError) as error:
-            yield error
+        yield (packaged.folder if can_wait else pretrained.locate), name, "{}"
+
+
+def _problem_with(fetch: Fetch, name: str, options: str) -> Exception | None:
+    try:
+        fetch(name, **json.loads(options))
+    except (Unavailable, ValueError, TypeError) as error:  # TypeError: `reading` has an unknown option
+        return error
+    return None
 
 
 def _can_redraw(job: Job) -> bool:
@@ -68,25 +67,20 @@ def check_inputs(jobs: Sequence[Job]) -> list[str]:
     A notebook of the `full` profile that lacks a corpus is set to redraw its committed records.
     Returns a note for each such notebook.
     """
-    problem_with = functools.cache(_problem_with_corpus)  # many notebooks name the same corpora
+    problem_with = functools.cache(_problem_with)  # many notebooks name the same inputs
 
-    def problems_of(job: Job) -> Iterator[Exception]:
-        for name in job.inputs()[0]:
-            layout = {"layout": job.values["layout"]} if job.values.get("layout") else {}
-            reading = {} if name in data.CORPORA else job.values.get("reading", {}) | layout
-            if problem := problem_with(name, json.dumps(reading)):
-                yield problem
-        yield from _other_problems(job)
+    def problems_of(job: Job) -> list[Exception]:
+        return [problem for fetch in _fetches(job) if (problem := problem_with(*fetch))]
 
     notes, problems = dict[str, str](), list[Exception]()
     for job in jobs:
-        found = list(problems_of(job))
+        found = problems_of(job)
         causes = [str(problem).partition(":")[0] for problem in found if isinstance(problem, Unavailable)]
         causes += [f"so does notebook {number}, which it needs" for number in job.needs if number in notes]
         if causes and _can_redraw(job):
             job.set("stored", True, job.path.name)
             notes[job.number] = f"Notebook {job.number} redraws its committed records ({'; '.join(causes)})."
-            found = list(problems_of(job))
+            found = problems_of(job)
         problems += found
     if problems:
         raise Unavailable("\n".join(dict.fromkeys(map(str, problems))))

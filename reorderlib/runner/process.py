@@ -41,7 +41,7 @@ class Outcome(NamedTuple):
 
 def command(job: Job, jobs: Sequence[Job]) -> str:
     """The command that runs this notebook again as it runs now."""
-    words = ["reorderlib", "run", "--profile", job.profile_as_given or job.profile]
+    words = ["reorderlib", "run", "--profile", job.profile_as_given]
     if job.values["profile"] != job.profile:
         words += ["--name", job.values["profile"]]
     words.append(job.number)

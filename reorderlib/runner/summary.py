@@ -39,6 +39,6 @@ def sources(outcomes: Sequence[Outcome]) -> list[str]:
     lines.append(f"Redrawn from stored records, wholly or in part: {_numbers(redrawn)}")
     job = redrawn[0].job
     # Under any profile, the records that `stored` stands for are those of `full`.
-    profile = (job.profile_as_given or job.profile) if job.values.get("reuse") else "full"
+    profile = job.profile_as_given if job.values.get("reuse") else "full"
     again = f"reorderlib run --profile {shlex.quote(profile)} {_numbers(redrawn)} --set reuse=false"
     return [*lines, f"To compute those records again, which can take days: {again}"]
