@@ -1,4 +1,4 @@
-"""The LSTM from which the trainings of notebooks 31 and 32 start."""
+"""The LSTM from which a training starts: a new one, or one that has read some extra text."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path

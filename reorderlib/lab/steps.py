@@ -1,4 +1,4 @@
-"""Training and testing Re-BART, for notebooks to wrap in `nb.step`. Notebook 10 writes the training out."""
+"""Training and testing Re-BART, for notebooks to wrap in `nb.step`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING

@@ -4,7 +4,6 @@ They are counted in the training splits of public corpora. None is from the Wall
 """
 
 from collections import Counter
-from collections.abc import Sequence
 
 from reorderlib import data, storage
 from reorderlib.lm import frequencies
@@ -13,12 +12,12 @@ CORPORA = ("abc", "brown-fiction", "rocstories", "wikipedia")
 MIN_COUNT = 5  # keeps the file under 200 kB
 
 
-def table(corpora: Sequence[str] = CORPORA, min_count: int = MIN_COUNT) -> str:
+def table() -> str:
     """A line for each word that is seen often enough: the word, a tab and its count, commonest first."""
-    documents = (document for name in corpora for document in data.load(name, "train"))
+    documents = (document for name in CORPORA for document in data.load(name, "train"))
     counts = Counter(word for d in documents for sentence in d.sentences for word in data.tokenize(sentence))
     ranked = sorted(counts.items(), key=lambda entry: (-entry[1], entry[0]))
-    return "".join(f"{word}\t{count}\n" for word, count in ranked if count >= min_count)
+    return "".join(f"{word}\t{count}\n" for word, count in ranked if count >= MIN_COUNT)
 
 
 if __name__ == "__main__":

@@ -106,7 +106,7 @@ def paired_outcomes(only_a: int, only_b: int, n: int) -> Effect:
 
 
 def jackknife(value: float, without_each: ArrayLike, step: float) -> Effect:
-    """An interval for any statistic, from its values with each unit left out in turn. For `step`, see `stats.ratio`."""
+    """An interval for any statistic, from its values with each unit left out. For `step`, see `estimates.ratio`."""
     left_out = np.asarray(without_each, float)
     n = len(left_out)
     return student(value, math.sqrt(estimates.ratio((n - 1) * left_out, np.ones(n), step)[1]), n)

@@ -66,7 +66,7 @@ def _on_threads(
     halt = np.zeros(1, bool)
 
     def order_chunk(start: int) -> list[list[str]]:
-        return compiled.best_orders(multisets[start : start + CHUNK], lm, beam_size, future_cost, halt, score_end)
+        return compiled.best_orders(multisets[start : start + CHUNK], lm, beam_size, future_cost, score_end, halt)
 
     with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
         try:

@@ -9,6 +9,7 @@ from reorderlib import checks, seeds
 from reorderlib.data.trees import Tagged
 
 OPEN, CLOSE = "<np>", "</np>"
+MIN_COUNT = 3
 
 
 def spans(sentence: Tagged, noun_phrases: bool) -> list[range]:
@@ -27,12 +28,12 @@ class Task:
     known: frozenset[str] | None = None  # the words that keep their identity; None leaves every word as it is
 
     @classmethod
-    def as_in_the_paper(cls, train: Sequence[Tagged], noun_phrases: bool = False, min_count: int = 3) -> Self:
-        """A token with a digit becomes N, and one seen under `min_count` times UNK or unk, by its first letter."""
+    def as_in_the_paper(cls, train: Sequence[Tagged], noun_phrases: bool = False) -> Self:
+        """A token with a digit becomes N, and one seen under `MIN_COUNT` times UNK or unk, by its first letter."""
         if noun_phrases and not any(sentence.noun_phrases for sentence in train):
             raise ValueError("this corpus marks no base noun phrases, so it has only the WORDS task")
         counts = Counter(word for sentence in train for word in sentence.words)
-        return cls(noun_phrases, frozenset(word for word, count in counts.items() if count >= min_count))
+        return cls(noun_phrases, frozenset(word for word, count in counts.items() if count >= MIN_COUNT))
 
     def token(self, word: str) -> str:
         """What the language model sees of a word."""

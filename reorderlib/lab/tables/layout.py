@@ -18,10 +18,8 @@ NAMES = {
     "bleu": "BLEU",
     "alpha": "Krippendorff's \N{GREEK SMALL LETTER ALPHA}",
     "n_sentences": "sentences",
-    "relative_time": "relative time",
     "decoder_steps": "decoder steps",
     "mean_length": "mean length",
-    "share_of_ties": "share of ties",
 }
 INTERVAL = r"\[-?(?:[\d.]+|inf), -?(?:[\d.]+|inf)\]"
 #: Text that is a result: "0.81" or "0.81 [0.79, 0.83]". Without a point or an interval it may be an id, such as "007".

@@ -72,10 +72,8 @@ class BTSort(TrainableOrderer):
         self.scorer = EncoderScorer(
             encoder, pooling=pooling, max_sentence_tokens=max_sentence_tokens, seed=seed, adapter_rank=adapter_rank
         )
-        self.n_pairs, self.settings = n_pairs, {"n_pairs": n_pairs}
-        self.segments = segments
-        if segments:  # a checkpoint knows its model by the settings, and earlier ones had no such key
-            self.settings["segments"] = True
+        self.n_pairs, self.segments = n_pairs, segments
+        self.origin = n_pairs, segments  # for checkpoints
 
     def lengths(self, documents: list[list[str]]) -> list[int]:
         rows = self.scorer.tokens(documents, notice=True)

@@ -24,13 +24,7 @@ class RankTxNet(TrainableOrderer):
     """An orderer on any Hugging Face encoder. Its second transformer has no positions, so it needs no shuffles."""
 
     def __init__(
-        self,
-        encoder: str | Path,
-        *,
-        layers: int = 2,
-        max_sentence_tokens: int = 40,
-        seed: int = 0,
-        adapter_rank: int | None = None,
+        self, encoder: str | Path, *, max_sentence_tokens: int = 40, seed: int = 0, adapter_rank: int | None = None
     ) -> None:
         super().__init__()
         self.scorer = EncoderScorer(
@@ -38,7 +32,7 @@ class RankTxNet(TrainableOrderer):
         )
         size = self.scorer.head.in_features
         layer = torch.nn.TransformerEncoderLayer(size, 4, 2 * size, dropout=0, batch_first=True, norm_first=True)
-        self.document = torch.nn.TransformerEncoder(layer, layers, enable_nested_tensor=False)
+        self.document = torch.nn.TransformerEncoder(layer, num_layers=2, enable_nested_tensor=False)
         self.to(devices.device()).eval()
 
     def lengths(self, documents: list[list[str]]) -> list[int]:

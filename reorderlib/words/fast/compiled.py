@@ -173,18 +173,12 @@ def _search_each(
 
 
 def best_orders(
-    bags: Sequence[dict[Item, int]],
-    lm: NgramLM,
-    beam_size: int,
-    future_cost: bool,
-    halt: np.ndarray | None = None,
-    score_end: bool = False,
+    bags: Sequence[dict[Item, int]], lm: NgramLM, beam_size: int, future_cost: bool, score_end: bool, halt: np.ndarray
 ) -> list[list[str]]:
     """The best order found for each `search.multiset`. With one compiled call, threads seldom wait for Python.
 
     Another thread can set `halt[0]`. The search then ends at its next step, with no answers.
     """
-    halt = np.zeros(1, bool) if halt is None else halt
     kinds, costs = [item for bag in bags for item in bag], [future_costs(bag, lm, future_cost) for bag in bags]
     words = np.array(lm.vocabulary.ids(word for item in kinds for word in item), np.int64)
     bounds, firsts = (np.array([0, *itertools.accumulate(map(len, runs))]) for runs in (kinds, bags))
