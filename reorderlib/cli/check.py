@@ -12,7 +12,8 @@ from reorderlib.own_text import loading
 
 def _items(args: argparse.Namespace) -> Iterator[Item]:
     """Running text is read as a draft, in which each sentence knows its line. Any other has its document's line."""
-    from reorderlib.data import drafts, layouts, readers
+    from reorderlib.data import readers
+    from reorderlib.data.readers import drafts, layouts
 
     by_name = readers.sniff("", args.file, layouts.Options(**common.reading(args)))
     if by_name not in ("text", "markdown") or Path(args.file).is_dir():

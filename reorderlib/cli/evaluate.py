@@ -34,7 +34,7 @@ def _content(file: str) -> bytes:
 
 
 def _text(content: bytes, file: str, args: argparse.Namespace) -> str:
-    from reorderlib.data import decoding
+    from reorderlib.data.readers import decoding
 
     return decoding.read_text(io.BytesIO(content), common.name_of(file), args.encoding)
 
@@ -54,7 +54,8 @@ def _test_set(args: argparse.Namespace) -> "pd.DataFrame":
     """The rows of FILE. For a model to answer, it may also be a corpus, which is shuffled as `export` would."""
     from reorderlib import data
     from reorderlib.cli import predictions
-    from reorderlib.data import layouts, readers
+    from reorderlib.data import readers
+    from reorderlib.data.readers import layouts
 
     name = common.name_of(args.file)
     if Path(args.file).is_dir() or (args.file in data.CORPORA and (args.model or not Path(args.file).exists())):

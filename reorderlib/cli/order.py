@@ -13,7 +13,7 @@ from reorderlib.cli.streaming import Item
 from reorderlib.own_text import answers, loading
 
 if TYPE_CHECKING:
-    from reorderlib.data.drafts import Draft
+    from reorderlib.data.readers.drafts import Draft
 
 Answer = dict[str, Any]  # a line of `--json`
 
@@ -82,7 +82,7 @@ def _printed(answer: Answer) -> str:
 
 
 def _diff(before: str, after: str, name: str) -> str:
-    from reorderlib.data.decoding import split_lines
+    from reorderlib.data.readers.decoding import split_lines
 
     shown = []
     for line in difflib.unified_diff(list(split_lines(before)), list(split_lines(after)), name, name):

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from reorderlib import metrics, permutations, stats, terminal
-from reorderlib.data import json_files
+from reorderlib.data.readers import json_files
 
 #: Where a line has its answer: a system's own, Re-BART's beams, `order --json`'s, and that command's refusal.
 _ANSWERS = ("predicted", "predictions", "order", "error")

@@ -19,8 +19,8 @@ from reorderlib.cli import common
 from reorderlib.documents import Document
 
 if TYPE_CHECKING:
-    from reorderlib.data.drafts import Draft
     from reorderlib.data.readers import Entry
+    from reorderlib.data.readers.drafts import Draft
 
 CHUNK = 16_000  # characters for each process: a few of a model's batches
 Command = Callable[[argparse.Namespace], int]
@@ -61,7 +61,8 @@ def only_first_speaks(run: Command) -> Command:
 
 def items(args: argparse.Namespace, content: bytes | None = None) -> Iterator[Item]:
     """The documents of the command's file, as they are read, or of its `content` if that was read before."""
-    from reorderlib.data import layouts, readers
+    from reorderlib.data import readers
+    from reorderlib.data.readers import layouts
     from reorderlib.own_text import texts
 
     options = layouts.Options(**common.reading(args))
@@ -76,7 +77,7 @@ def items(args: argparse.Namespace, content: bytes | None = None) -> Iterator[It
 
 def content_of(file: str) -> bytes:
     """A whole file, or enough of it to show that it is over the limit."""
-    from reorderlib.data import decoding
+    from reorderlib.data.readers import decoding
 
     with common.open_file(file) as stream:
         return stream.read(decoding.MAX_BYTES + 1)
@@ -84,7 +85,8 @@ def content_of(file: str) -> bytes:
 
 def read_draft(args: argparse.Namespace, content: bytes, unit: str) -> "tuple[Draft, Iterator[Item]]":
     """A text or Markdown file, and its passages."""
-    from reorderlib.data import drafts, layouts, readers
+    from reorderlib.data import readers
+    from reorderlib.data.readers import drafts, layouts
     from reorderlib.own_text import texts
 
     options = layouts.Options(**common.reading(args))

@@ -25,7 +25,7 @@ class Answer(NamedTuple):
 
 def _lines(argument: str, encoding: str | None) -> list[str]:
     """The bags that the argument stands for: the lines of a file if there is one of that name, or else itself."""
-    from reorderlib.data import decoding
+    from reorderlib.data.readers import decoding
 
     has_several_words = len(argument.split()) > 1
     name = "standard input" if argument == "-" else argument

@@ -5,9 +5,10 @@ Every other corpus is downloaded: see docs/data.md.
 """
 
 from reorderlib.data.corpora import CORPORA, check, load, load_tagged, recall
-from reorderlib.data.layouts import split_sentences
 from reorderlib.data.pairs import lmvlm_labels, load_pairs
 from reorderlib.data.prose import wsj_layout
+from reorderlib.data.readers import drafts, splitting
+from reorderlib.data.readers.layouts import split_sentences
 from reorderlib.data.splits import cut, passages, split
 from reorderlib.data.syntax import tagged_documents
 from reorderlib.data.text import detokenize, tokenize
@@ -22,6 +23,7 @@ __all__ = [
     "check",
     "cut",
     "detokenize",
+    "drafts",
     "lmvlm_labels",
     "load",
     "load_pairs",
@@ -31,6 +33,7 @@ __all__ = [
     "render",
     "split",
     "split_sentences",
+    "splitting",
     "tagged_documents",
     "tokenize",
     "wsj_layout",

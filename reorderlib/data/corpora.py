@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from reorderlib.data import abstracts, everyday, prose, readers, splits, syntax
-from reorderlib.data.layouts import Options
+from reorderlib.data.readers.layouts import Options
 from reorderlib.data.text import detokenize, tokenize
 from reorderlib.data.trees import Tagged
 from reorderlib.data.wsj_grids import wsj_grids
@@ -105,7 +105,7 @@ def load(
 ) -> list[Document]:
     """The first `limit` documents of a split ("train", "dev" or "test"), or of the whole corpus.
 
-    `options` say how to read a file: see `data.layouts.Options`.
+    `options` say how to read a file: see `data.readers.Options`.
     """
     if isinstance(name_or_path, str) and name_or_path in CORPORA:
         if options:

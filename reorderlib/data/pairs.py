@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
-from reorderlib.data import decoding, json_files
 from reorderlib.data.corpora import existing_path
 from reorderlib.data.downloads import FILES, fetch
+from reorderlib.data.readers import decoding, json_files
 from reorderlib.data.text import corpus_sentences
 from reorderlib.documents import Pair
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from reorderlib import checks
-from reorderlib.data import blocks, drafts, layouts, splitting
+from reorderlib.data.readers import blocks, drafts, layouts, splitting
 from reorderlib.documents import Document
 
 #: A string, or its sentences.

@@ -146,7 +146,7 @@ def unknown_names(text):
     """The names, and keywords of calls, that the first column of a table shows and the product lacks."""
     flags = {flag for command in COMMANDS.values() for flag in command._option_string_actions}
     known = {*data.CORPORA, *data.pairs.PAIR_SETS, *packaged.names(), *COMMANDS, *flags}
-    options = {field.name for field in dataclasses.fields(data.layouts.Options)}
+    options = {field.name for field in dataclasses.fields(data.readers.Options)}
     options |= set(inspect.signature(tables.arrange).parameters)
     classes = ["reorderlib.words.BagBart"]  # whose methods a table lists; others join as the tables name them
     for heading, cells in manual.tables(text):

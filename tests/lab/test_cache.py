@@ -111,7 +111,7 @@ def test_editing_a_reader_retrains_no_model(paper):
     benchmark = {"reorderlib.coherence", "reorderlib.coherence.benchmarking", "reorderlib.coherence.test_sets"}
     reached = fingerprint._code_reached(*set(fingerprint._whole(f"reorderlib.{paper}")) - benchmark)
     assert "reorderlib.checks" in reached
-    assert not {"reorderlib.data.readers", "reorderlib.data.decoding", "reorderlib.data.layouts"} & reached.keys()
+    assert not [module for module in reached if module.startswith("reorderlib.data.readers")]
 
 
 def test_what_cannot_be_fingerprinted_is_refused():

@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from reorderlib.data import blocks, decoding, splitting
-from reorderlib.data.blocks import MARKER, Line
-from reorderlib.data.markdown import Markdown
+from reorderlib.data.readers import blocks, decoding, splitting
+from reorderlib.data.readers.blocks import MARKER, Line
+from reorderlib.data.readers.markdown import Markdown
 
 log = logging.getLogger(__name__)
 FORMATS = ("text", "markdown", "subtitles", "eos", "csv", "json")

@@ -5,10 +5,10 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator
 
-from reorderlib.data import blocks, fields
-from reorderlib.data.fields import Found, key
-from reorderlib.data.layouts import Options
-from reorderlib.data.splitting import ends_sentence
+from reorderlib.data.readers import blocks, fields
+from reorderlib.data.readers.fields import Found, key
+from reorderlib.data.readers.layouts import Options
+from reorderlib.data.readers.splitting import ends_sentence
 
 _HEADER_ROWS = 30  # how far down the header may be
 _QUOTING_ROWS = 5000  # from which it is told whether cells are quoted

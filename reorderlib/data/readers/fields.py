@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from reorderlib import permutations
-from reorderlib.data import blocks, layouts, splitting
-from reorderlib.data.layouts import Options
+from reorderlib.data.readers import blocks, layouts, splitting
+from reorderlib.data.readers.layouts import Options
 
 _TEXT_KEYS = {"text", "sentences", "document", "story", "abstract", "body", "content", "plot"}
 _OTHER_TEXT_KEYS = {"summary", "sentence"}  # beside one of the above, they are not the text

@@ -9,7 +9,8 @@ from fuzzing import joined, many, result_of
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reorderlib.data import layouts, readers
+from reorderlib.data import readers
+from reorderlib.data.readers import layouts
 
 WORDS = [
     "We",

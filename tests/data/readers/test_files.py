@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from reorderlib import data
-from reorderlib.data import blocks, decoding
+from reorderlib.data.readers import blocks, decoding
 
 DOCUMENTS = [
     ['Zoë said, "Come in; it\'s late."', "Dr. Lee paid $3.50 for the café's last bun.", "Then they left."],

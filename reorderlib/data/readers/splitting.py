@@ -62,7 +62,7 @@ def cuts(text: str, language: str, shown: str | None = None) -> list[int]:
 
 @functools.cache
 def _english_words() -> set[str]:
-    counts = (Path(__file__).parents[1] / "lm" / "word-counts.tsv").read_text(encoding="utf-8")
+    counts = (Path(__file__).parents[2] / "lm" / "word-counts.tsv").read_text(encoding="utf-8")
     return {line.split("\t")[0].lower() for line in counts.split("\n")}
 
 

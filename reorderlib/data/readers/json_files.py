@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from reorderlib.data import fields
-from reorderlib.data.fields import Found, key
-from reorderlib.data.layouts import Options
+from reorderlib.data.readers import fields
+from reorderlib.data.readers.fields import Found, key
+from reorderlib.data.readers.layouts import Options
 
 log = logging.getLogger(__name__)
 

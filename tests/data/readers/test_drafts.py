@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from reorderlib.data import drafts, layouts, readers
+from reorderlib.data import readers
+from reorderlib.data.readers import drafts, layouts
 
 ARTICLE = """---
 title: The mill

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from reorderlib.data.splitting import cuts, ends_sentence
+from reorderlib.data.readers.splitting import cuts, ends_sentence
 
 MAX_CHARACTERS = 5_000_000  # per document
 MARKER = re.compile(r"(?:[-*+•◦‣▪●]|\(?\d{1,3}[.)]|\(?[a-z]\)|[a-h]\.)[ \t]+(?=\S)")  # of a list's item

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from reorderlib.data import blocks, decoding, delimited, fields, json_files, layouts
-from reorderlib.data.fields import Found
-from reorderlib.data.layouts import Options
-from reorderlib.data.splitting import ends_sentence
+from reorderlib.data.readers import blocks, decoding, delimited, fields, json_files, layouts
+from reorderlib.data.readers.fields import Found
+from reorderlib.data.readers.layouts import Options
+from reorderlib.data.readers.splitting import ends_sentence
 from reorderlib.documents import Document
 
 log = logging.getLogger(__name__)

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from reorderlib.data import splitting
-from reorderlib.data.blocks import Line
+from reorderlib.data.readers import splitting
+from reorderlib.data.readers.blocks import Line
 
 _PARSER = MarkdownIt().enable("table").disable("code")  # an indented paragraph is still a paragraph
 _MARKUP = re.compile(

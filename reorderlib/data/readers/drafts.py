@@ -8,8 +8,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from reorderlib.data import decoding, readers
-from reorderlib.data.layouts import Options, Passage, Reader, Unit
+from reorderlib.data.readers import decoding, files
+from reorderlib.data.readers.layouts import Options, Passage, Reader, Unit
 
 UNITS = ("sentence", "paragraph")
 
@@ -108,7 +108,7 @@ def read(content: bytes | str, name: str = "the text", options: Options = Option
     saved = content.encode("utf-8", "surrogatepass") if isinstance(content, str) else content
     file = decoding.Lines(io.BytesIO(saved), name, "utf-8" if is_string else options.encoding)
     lines = list(file)
-    kind = readers.sniff("".join(decoding.unix(lines[: readers.AHEAD])), name, options)
+    kind = files.sniff("".join(decoding.unix(lines[: files.AHEAD])), name, options)
     if kind not in ("text", "markdown"):
         raise NotADraft(f"{name} is read as {kind}, but only text and Markdown can be rewritten. See `format`")
     source, reader = "".join(lines), Reader(name, options)

@@ -6,7 +6,8 @@ import json
 import pytest
 
 from reorderlib import data
-from reorderlib.data import layouts, readers, text
+from reorderlib.data import readers, text
+from reorderlib.data.readers import layouts
 
 STORY = ["Tom lost his key.", "He searched the hall.", "It was in his coat."]
 PROSE = " ".join(STORY)
