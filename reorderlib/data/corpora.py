@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from reorderlib.data import abstracts, everyday, prose, readers, splits, syntax
-from reorderlib.data.readers.layouts import Options
 from reorderlib.data.text import detokenize, tokenize
 from reorderlib.data.trees import Tagged
 from reorderlib.data.wsj_grids import wsj_grids
@@ -116,7 +115,8 @@ def load(
         articles = syntax.treebank_articles(Path(name_or_path).expanduser()).items()
         parts = {part: [Document(key, [s.text for s in rows[key]]) for key in rows] for part, rows in articles}
         return _select(parts, split, limit)
-    documents = readers.read(existing_path(name_or_path, list(CORPORA)), Options(**options))
+    entries = readers.entries(existing_path(name_or_path, list(CORPORA)), readers.Options(**options))
+    documents = [entry.document for entry in entries]
     return _select(splits.split(documents) if split else {"all": documents}, split, limit)
 
 

@@ -6,7 +6,8 @@ Running text goes to `layouts.py`, which uses `blocks.py`, `markdown.py` and `sp
 `drafts.py` writes running text back in another order.
 """
 
-from reorderlib.data.readers.files import Entry, entries, read, read_stream, sniff, stream_entries
+from reorderlib.data.readers.fields import Entry
+from reorderlib.data.readers.files import entries, read_stream, sniff, stream_entries
 from reorderlib.data.readers.layouts import Options
 
-__all__ = ["Entry", "Options", "entries", "read", "read_stream", "sniff", "stream_entries"]
+__all__ = ["Entry", "Options", "entries", "read_stream", "sniff", "stream_entries"]

@@ -10,7 +10,6 @@ from reorderlib.data.readers.splitting import cuts, ends_sentence
 
 MAX_CHARACTERS = 5_000_000  # per document
 MARKER = re.compile(r"(?:[-*+•◦‣▪●]|\(?\d{1,3}[.)]|\(?[a-z]\)|[a-h]\.)[ \t]+(?=\S)")  # of a list's item
-TIMING = re.compile(r"^[\d:]+[.,]\d+ *--> *[\d:]+[.,]\d+", re.MULTILINE)  # of a subtitle
 _EDGE = " \t\r\n\f\v\xa0\u3000\u200b\ufeff\x1a"
 _ABOVE = re.compile(
     r"(From|To|Cc|Bcc|Subject|Date|Sent): .*|(Dear|Hi|Hello|Hey|Good (morning|afternoon|evening))( \S+){0,4}[,:]"
@@ -34,9 +33,10 @@ class Line(NamedTuple):
     text: str
     indent: int = 0
 
-    def after(self, characters: int) -> "Line":
-        """The line without its first characters."""
-        return Line(self.number, self.start + characters, self.text[characters:], self.indent + characters)
+    def unquoted(self) -> "Line":
+        """The line without the `>` that quotes it."""
+        cut = len(self.text) - len(self.text.lstrip("> \t"))
+        return Line(self.number, self.start + cut, self.text[cut:], self.indent + cut)
 
 
 def check_size(characters: int, where: str) -> None:
@@ -76,8 +76,7 @@ def unquoted(lines: list[Line]) -> list[Line]:
     """A block without the `>` that opens each of its lines, if one does."""
     if not all(line.text.startswith(">") for line in lines):
         return lines
-    inside = (line.after(len(line.text) - len(line.text.lstrip("> \t"))) for line in lines)
-    return [line for line in inside if line.text]
+    return [line for line in map(Line.unquoted, lines) if line.text]
 
 
 def _runs_on(line: Line, following: Line) -> bool:

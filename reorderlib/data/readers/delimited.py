@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterable, Iterator
 
 from reorderlib.data.readers import blocks, fields
-from reorderlib.data.readers.fields import Found, key
+from reorderlib.data.readers.fields import Entry, key
 from reorderlib.data.readers.layouts import Options
 from reorderlib.data.readers.splitting import ends_sentence
+from reorderlib.documents import Document
 
 _HEADER_ROWS = 30  # how far down the header may be
 _QUOTING_ROWS = 5000  # from which it is told whether cells are quoted
@@ -88,7 +89,7 @@ def _under(
             places = [cells.index(column) for column in header]
 
 
-def read(lines: Iterator[str], name: str, options: Options) -> Iterator[Found]:
+def read(lines: Iterator[str], name: str, options: Options) -> Iterator[Entry]:
     """Each row's document, as the lines are read."""
     head = list(itertools.islice(lines, _HEADER_ROWS))
     is_tsv = name.lower().removesuffix(".gz").endswith((".tsv", ".tab"))
@@ -97,19 +98,18 @@ def read(lines: Iterator[str], name: str, options: Options) -> Iterator[Found]:
         delimiter = "\t" if is_tsv else next((d for d in "\t;" if len(_cells(first, d)) > 1), ",")
         delimiter = options.delimiter or delimiter
         for line, row in _rows(itertools.chain(head, lines), delimiter, name, options):
-            yield Found(line, None, fields.sentences(row, options, f"{name}, line {line}"), (), [row], delimiter)
+            document = Document("", fields.sentences(row, options, f"{name}, line {line}"))
+            yield Entry(document, line, (), [row], delimiter)
         return
     delimiter, start = _header(head, name, options.delimiter or ("\t,;|" if is_tsv else ",\t;|"), options)
     rows = _rows(itertools.chain(["\n"] * (start - 1), head[start - 1 :], lines), delimiter, name, options)
     header, where = [cell.strip() for cell in next(rows, (0, []))[1]], f"{name}, line {start}"
     if len(names := fields.text_names(header, options)) > len(set(map(key, names))):
         raise ValueError(f"{where}: two columns have the same name among {names}; rename one")
-    fields.check_numbering([] if options.column else header, where)
     rows = _under(header, rows, delimiter, name)
     sample = list(itertools.islice(rows, fields.SAMPLE))
     named = [dict(zip(header, map(str.strip, row), strict=True)) for _, row in sample]
     names = fields.choose(named or [dict.fromkeys(header)], options, where)
-    is_part = fields.group_name(header, names, options) is not None
     for line, row in itertools.chain(sample, rows):
-        own_id, sentences = fields.document(dict(zip(header, row, strict=True)), names, options, f"{name}, line {line}")
-        yield Found(line, own_id, sentences, header, [row], delimiter, is_part)
+        document = fields.document(dict(zip(header, row, strict=True)), names, options, f"{name}, line {line}")
+        yield Entry(document, line, header, [row], delimiter, fields.has_sentence_rows(names))

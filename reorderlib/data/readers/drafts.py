@@ -38,13 +38,12 @@ class Draft:
                 raise ValueError(f"{list(order)} is no order of the {len(unchanged)} units of passage {passage.id}")
             if list(order) == unchanged:
                 continue
+            keeps_markers = passage.is_list or all(unit.marker for unit in passage.units)
             for place, marker, k in zip(passage.units, _renumbered(passage), order, strict=True):
                 moved = passage.units[k]
                 pieces.append(self.source[done : place.start - len(place.marker)])
-                if passage.is_list:
+                if keeps_markers:
                     pieces.append(marker + _indented(self.source[moved.start : moved.end], moved.marker, marker))
-                elif all(unit.marker for unit in passage.units):
-                    pieces.append(marker + self.source[moved.start : moved.end])
                 else:
                     pieces.append(self.source[moved.start - len(moved.marker) : moved.end])
                 done = place.end
@@ -111,8 +110,8 @@ def read(content: bytes | str, name: str = "the text", options: Options = Option
     kind = files.sniff("".join(decoding.unix(lines[: files.AHEAD])), name, options)
     if kind not in ("text", "markdown"):
         raise NotADraft(f"{name} is read as {kind}, but only text and Markdown can be rewritten. See `format`")
-    source, reader = "".join(lines), Reader(name, options)
-    passages = list((reader.text if kind == "text" else reader.marked_up)(lines, join_spaced=unit == "sentence"))
+    source = "".join(lines)
+    passages = list(Reader(name, options).read(lines, kind, join_spaced=unit == "sentence"))
     if unit == "paragraph":
         passages = _paragraphs(passages, source)
     passages = [dataclasses.replace(passage, id=str(k)) for k, passage in enumerate(passages, 1)]

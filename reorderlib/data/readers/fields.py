@@ -1,15 +1,16 @@
 """Finding the id and the sentences among the named fields of a table's row or a JSON object."""
 
+import dataclasses
 import difflib
 import itertools
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from reorderlib import permutations
 from reorderlib.data.readers import blocks, layouts, splitting
 from reorderlib.data.readers.layouts import Options
+from reorderlib.documents import Document
 
 _TEXT_KEYS = {"text", "sentences", "document", "story", "abstract", "body", "content", "plot"}
 _OTHER_TEXT_KEYS = {"summary", "sentence"}  # beside one of the above, they are not the text
@@ -20,16 +21,21 @@ SAMPLE = 200  # rows from which the text's column is told
 AS_RECORDS = 'Have pandas write it with to_json(orient="records")'
 
 
-class Found(NamedTuple):
-    """A document as it was found, with the rows that it came from if the file has any."""
+@dataclasses.dataclass(frozen=True)
+class Entry:
+    """A document, with its place in the file and the row or JSON object that it came from."""
 
+    document: Document
     line: int
-    id: str | None
-    sentences: list[str]
-    columns: Sequence[str] = ()
-    rows: Sequence[Sequence[Any]] = ()
-    delimiter: str | None = None
-    is_part: bool = False  # a row of a table with a sentence a row
+    columns: Sequence[str] = ()  # a table's header, or an object's keys
+    rows: Sequence[Sequence[Any]] = ()  # the values under them: one row, or several if each holds a sentence
+    delimiter: str | None = None  # of a table
+    has_sentence_rows: bool = False  # whether the table has a sentence a row
+
+    @property
+    def row(self) -> dict[str, Any]:
+        """The first row by column. It is empty if the file has no columns."""
+        return dict(zip(self.columns, self.rows[0], strict=True)) if self.columns else {}
 
 
 def key(name: object) -> str:
@@ -63,6 +69,8 @@ def _holds_prose(values: list[Any]) -> bool:
 def choose(rows: list[dict[str, Any]], options: Options, where: str) -> list[str]:
     """The columns that hold the text, by their names and by what some rows have in them."""
     columns = list(dict.fromkeys(name for row in rows for name in row))
+    if not options.column:
+        _check_numbering(columns, where)
     named = text_names(columns, options)
     if named and (options.column or _is_numbered(named[0]) or len(columns) == 1):
         return named
@@ -77,14 +85,7 @@ def choose(rows: list[dict[str, Any]], options: Options, where: str) -> list[str
     return candidates
 
 
-def group_name(columns: Iterable[str], names: list[str], options: Options) -> str | None:
-    """In a table with a sentence a row, the column that says which document the sentence is from."""
-    by_key = {key(name): name for name in columns}
-    wanted = _GROUP_KEYS if options.id_column is None else [key(options.id_column)] if options.id_column else []
-    return next((by_key[k] for k in wanted if k in by_key), None) if list(map(key, names)) == ["sentence"] else None
-
-
-def check_numbering(names: Iterable[str], where: str) -> None:
+def _check_numbering(names: Iterable[str], where: str) -> None:
     """Refuse a gap or a misspelling among `sentence1..N`, which would lose or move a sentence."""
     parts = {name: found for name in names if (found := re.fullmatch(r"(\D+)(\d+)", key(name)))}
     numbers = sorted(int(found[2]) for found in parts.values() if found[1] == "sentence")
@@ -109,38 +110,32 @@ def sentences(value: Any, options: Options, where: str) -> list[str]:
     return layouts.sentences_of(value, options, where)
 
 
-def document(fields: dict[str, Any], names: list[str], options: Options, where: str) -> tuple[str | None, list[str]]:
-    """The id, if there is one, and the sentences under `names`. With no names, the fields are in Re-BART's format."""
-    by_key = {key(name): value for name, value in fields.items()}
-    if options.id_column and key(options.id_column) not in by_key:
-        raise ValueError(f"{where}: there is no `id_column` {options.id_column!r} among {list(fields)}")
-    id_keys = _ID_KEYS if options.id_column is None else [key(options.id_column)] if options.id_column else []
-    if group := group_name(fields, names, options):
-        id_keys = [key(group)]
-    own_id = next((str(by_key[k]).strip() for k in id_keys if by_key.get(k) is not None), None)
-    if not names:
-        return own_id, sentences(_gold(by_key["shufsents"], by_key.get("origsents"), where), options, where)
-    if _is_numbered(names[0]) and not options.column:
-        return own_id, sentences([fields[name] or "" for name in names], options, where)
-    return own_id, sentences(fields[names[0]], options, where)
+def has_sentence_rows(names: list[str]) -> bool:
+    """Whether the text's column is `sentence`, so that a document takes several rows."""
+    return list(map(key, names)) == ["sentence"]
 
 
-def is_rebarts(fields: dict[str, Any], options: Options) -> bool:
-    """Whether an object has the shuffled sentences of Re-BART's authors' format."""
-    keys = set(map(key, fields))
-    return "shufsents" in keys and ("origsents" in keys or not text_names(fields, options)) and not options.column
+def own_id(row: dict[str, Any], names: list[str], options: Options, where: str) -> str:
+    """The id of the document whose text is under `names`. It is empty if the row gives none."""
+    by_key = {key(name): value for name, value in row.items()}
+    wanted: Sequence[str] = _GROUP_KEYS if has_sentence_rows(names) else _ID_KEYS
+    if options.id_column is not None:
+        wanted = [key(options.id_column)] if options.id_column else []
+    if options.id_column and wanted[0] not in by_key:
+        raise ValueError(f"{where}: there is no `id_column` {options.id_column!r} among {list(row)}")
+    return next((str(by_key[k]).strip() for k in wanted if by_key.get(k) is not None), "")
 
 
-def _gold(shuffled: Any, slots: Any, where: str) -> Any:
-    try:
-        return permutations.apply([int(slot) for slot in slots], shuffled) if slots else shuffled
-    except (TypeError, ValueError, OverflowError) as error:
-        raise ValueError(f"{where}: orig_sents must give each slot of shuf_sents once ({error})") from error
+def document(row: dict[str, Any], names: list[str], options: Options, where: str) -> Document:
+    """The document whose text is under `names`."""
+    is_spread = _is_numbered(names[0]) and not options.column
+    text = [row[name] or "" for name in names] if is_spread else row[names[0]]
+    return Document(own_id(row, names, options, where), sentences(text, options, where))
 
 
-def gathered(found: Iterable[Found]) -> Iterator[Found]:
-    """Documents, where rows that follow each other with one id and a `sentence` each have become one."""
-    for _, group in itertools.groupby(found, key=lambda row: (row.is_part and row.id) or object()):
-        rows = list(group)
-        text = [sentence for row in rows for sentence in row.sentences]
-        yield rows[0]._replace(sentences=text, rows=[cells for row in rows for cells in row.rows])
+def gathered(entries: Iterable[Entry]) -> Iterator[Entry]:
+    """Rows that follow each other with one id and a `sentence` each become one document."""
+    for _, group in itertools.groupby(entries, key=lambda row: (row.has_sentence_rows and row.document.id) or object()):
+        parts = list(group)
+        whole = Document(parts[0].document.id, [sentence for part in parts for sentence in part.document.sentences])
+        yield dataclasses.replace(parts[0], document=whole, rows=[cells for part in parts for cells in part.rows])

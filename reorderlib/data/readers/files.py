@@ -4,12 +4,12 @@ import dataclasses
 import itertools
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from reorderlib.data.readers import blocks, decoding, delimited, fields, json_files, layouts
-from reorderlib.data.readers.fields import Found
+from reorderlib.data.readers.fields import Entry
 from reorderlib.data.readers.layouts import Options
 from reorderlib.data.readers.splitting import ends_sentence
 from reorderlib.documents import Document
@@ -19,24 +19,9 @@ _SUFFIXES = {".txt": "text", ".text": "text", ".md": "markdown", ".markdown": "m
 _SUFFIXES |= {".csv": "csv", ".tsv": "csv", ".tab": "csv", ".json": "json", ".jsonl": "json", ".ndjson": "json"}
 _SUFFIXES |= {".srt": "subtitles", ".vtt": "subtitles"}
 _MARKUP = re.compile(r"\s*(%PDF-|\{\\rtf|<(!doctype|\?xml|html|head|body|div|p|h1)[ >])", re.IGNORECASE)
+_TIMING = re.compile(r"^[\d:]+[.,]\d+ *--> *[\d:]+[.,]\d+", re.MULTILINE)  # of a subtitle
 _EOS = re.compile(r"""[.!?"']\s<eos>[^\S\n]+\S""")  # between two sentences of a line
 AHEAD = 1000  # lines or documents that are read before the first is given
-
-
-@dataclasses.dataclass(frozen=True)
-class Entry:
-    """A document, with its place in the file and the row or JSON object that it came from."""
-
-    document: Document
-    line: int
-    columns: Sequence[str] = ()  # a table's header, or an object's keys
-    rows: Sequence[Sequence[Any]] = ()  # the values under them: one row, or several if each holds a sentence
-    delimiter: str | None = None  # of a table
-
-    @property
-    def row(self) -> dict[str, Any]:
-        """The first row by column. It is empty if the file has no columns."""
-        return dict(zip(self.columns, self.rows[0], strict=True)) if self.columns else {}
 
 
 def _format(name: str) -> str | None:
@@ -64,7 +49,7 @@ def sniff(text: str, name: str, options: Options) -> str:
         )
     if named != "csv" and re.match(r'[\[{]\s*($|["\[{\]])', first) and (not named or first.rstrip()[-1] in "[]{},"):
         return "json"
-    if named != "csv" and blocks.TIMING.search(text[:2000]):
+    if named != "csv" and _TIMING.search(text[:2000]):
         return "subtitles"
     one_column = named != "text" and first.strip().lower() in ("text", "sentences", "sentence1")
     if _has_header(text, options) or one_column:
@@ -74,7 +59,15 @@ def sniff(text: str, name: str, options: Options) -> str:
     return named or ("csv" if options.column else "text")
 
 
-def _found(lines: Iterator[str], name: str, options: Options) -> Iterator[Found]:
+def _speech(lines: Iterator[str], name: str) -> Iterator[str]:
+    """The lines under each subtitle's timing, without their styling and their speakers' dashes."""
+    for cue in blocks.runs(blocks.numbered(lines), name):
+        timing = next((k for k, line in enumerate(cue) if _TIMING.match(line.text)), len(cue))
+        yield from (re.sub(r"^- ?|<[^<>]*>|\{\\[^{}]*\}", "", line.text).strip() for line in cue[timing + 1 :])
+
+
+def _found(lines: Iterator[str], name: str, options: Options) -> Iterator[Entry]:
+    """The documents of any format. Only those of tables and JSON can have an id."""
     head = list(itertools.islice(lines, AHEAD))
     lines = itertools.chain(head, lines)
     if len(head) < AHEAD and not "".join(head).strip():
@@ -83,33 +76,42 @@ def _found(lines: Iterator[str], name: str, options: Options) -> Iterator[Found]
     if kind in ("csv", "json"):
         yield from fields.gathered((delimited.read if kind == "csv" else json_files.read)(lines, name, options))
     elif kind == "eos":
-        for number, line in enumerate(lines, 1):
+        for k, line in enumerate(lines, 1):
             if line.strip():
-                yield Found(number, None, fields.sentences(line.split("<eos>"), options, f"{name}, line {number}"))
+                yield Entry(Document("", fields.sentences(line.split("<eos>"), options, f"{name}, line {k}")), k)
+    elif kind == "subtitles":
+        if speech := "\n".join(filter(None, _speech(lines, name))):
+            prose = dataclasses.replace(options, layout="prose")
+            yield Entry(Document("", layouts.sentences_of(speech, prose, name)), 1)
     else:
-        reader = layouts.Reader(name, options)
-        for passage in {"text": reader.text, "markdown": reader.marked_up, "subtitles": reader.subtitles}[kind](lines):
-            yield Found(passage.units[0].line, None, [unit.text for unit in passage.units])
+        for passage in layouts.Reader(name, options).read(lines, kind):
+            yield Entry(Document("", [unit.text for unit in passage.units]), passage.units[0].line)
+
+
+def _with_id(entry: Entry, label: str) -> Entry:
+    return dataclasses.replace(entry, document=Document(label, entry.document.sentences))
 
 
 def stream_entries(stream: BinaryIO, name: str, options: Options = Options()) -> Iterator[Entry]:
     """The documents in an open file, as it is read. Those with no id of their own are numbered from 1."""
     found = _found(decoding.unix(decoding.Lines(stream, name, options.encoding)), name, options)
     head = list(itertools.islice(found, AHEAD))
-    taken, labels = {document.id for document in head if document.id}, set[str]()
-    n_empty, first_empty = 0, 0
-    for k, (line, own_id, sentences, columns, rows, delimiter, _) in enumerate(itertools.chain(head, found), 1):
+    taken = {entry.document.id for entry in head if entry.document.id}
+    labels, empty_lines = set[str](), []
+    for k, entry in enumerate(itertools.chain(head, found), 1):
         may_be_taken = str(k) in taken or (taken and k > AHEAD)
-        if (label := own_id or (f"row {k}" if may_be_taken else str(k))) in labels:
+        label = entry.document.id or (f"row {k}" if may_be_taken else str(k))
+        if label in labels:
             raise ValueError(
-                f"{name}, line {line}: the id {label!r} occurs twice. Set `id_column` to another, or to ''"
+                f"{name}, line {entry.line}: the id {label!r} occurs twice. Set `id_column` to another, or to ''"
             )
         labels.add(label)
-        if not sentences:
-            n_empty, first_empty = n_empty + 1, first_empty or line
-        yield Entry(Document(label, sentences), line, columns, rows, delimiter)
-    if n_empty:
-        log.warning(f"{name}: {n_empty} of {len(labels)} documents have no text, the first on line {first_empty}.")
+        if not entry.document.sentences:
+            empty_lines.append(entry.line)
+        yield _with_id(entry, label)
+    if empty_lines:
+        count = f"{len(empty_lines)} of {len(labels)}"
+        log.warning(f"{name}: {count} documents have no text, the first on line {empty_lines[0]}.")
 
 
 def entries(path: Path, options: Options = Options()) -> Iterator[Entry]:
@@ -130,15 +132,9 @@ def entries(path: Path, options: Options = Options()) -> Iterator[Entry]:
         raise ValueError(f"{path} holds no {', '.join(_SUFFIXES)} file")
     for file in sorted(set(files) - set(others)):
         for entry in entries(path / file, options):
-            document = Document(f"{file.as_posix()}:{entry.document.id}", entry.document.sentences)
-            yield dataclasses.replace(entry, document=document)
+            yield _with_id(entry, f"{file.as_posix()}:{entry.document.id}")
 
 
 def read_stream(stream: BinaryIO, name: str, options: Options = Options()) -> list[Document]:
     """All the documents in an open file."""
     return [entry.document for entry in stream_entries(stream, name, options)]
-
-
-def read(path: Path, options: Options = Options()) -> list[Document]:
-    """All the documents in a file or a folder."""
-    return [entry.document for entry in entries(path, options)]

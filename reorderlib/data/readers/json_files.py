@@ -8,9 +8,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from reorderlib import permutations
 from reorderlib.data.readers import fields
-from reorderlib.data.readers.fields import Found, key
+from reorderlib.data.readers.fields import Entry, key
 from reorderlib.data.readers.layouts import Options
+from reorderlib.documents import Document
 
 log = logging.getLogger(__name__)
 
@@ -89,19 +91,35 @@ def _values(lines: Iterator[str], name: str, options: Options) -> Iterator[tuple
     yield from values
 
 
-def read(lines: Iterator[str], name: str, options: Options) -> Iterator[Found]:
+def _is_rebarts(row: dict[str, Any], options: Options) -> bool:
+    """Whether an object has the shuffled sentences of Re-BART's authors' format."""
+    keys = set(map(key, row))
+    return "shufsents" in keys and ("origsents" in keys or not fields.text_names(row, options)) and not options.column
+
+
+def _unshuffled(row: dict[str, Any], options: Options, where: str) -> Document:
+    by_key = {key(name): value for name, value in row.items()}
+    text, slots = by_key["shufsents"], by_key.get("origsents")
+    try:
+        text = permutations.apply([int(slot) for slot in slots], text) if slots else text
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"{where}: orig_sents must give each slot of shuf_sents once ({error})") from error
+    return Document(fields.own_id(row, [], options, where), fields.sentences(text, options, where))
+
+
+def read(lines: Iterator[str], name: str, options: Options) -> Iterator[Entry]:
     """Each value's document."""
     values = _values(lines, name, options)
     sample = list(itertools.islice(values, fields.SAMPLE))
     chosen: dict[tuple[str, ...], list[str]] = {}  # the text's keys, for each set of keys that objects have
     for line, where, value in itertools.chain(sample, values):
         if not isinstance(value, dict):
-            yield Found(line, None, fields.sentences(value, options, where))
-            continue
-        if (keys := tuple(value)) not in chosen:
-            fields.check_numbering([] if options.column else keys, where)
-            alike = [value, *(other for _, _, other in sample if isinstance(other, dict) and tuple(other) == keys)]
-            chosen[keys] = [] if fields.is_rebarts(value, options) else fields.choose(alike, options, where)
-        own_id, sentences = fields.document(value, chosen[keys], options, where)
-        is_part = fields.group_name(keys, chosen[keys], options) is not None
-        yield Found(line, own_id, sentences, keys, [list(value.values())], None, is_part)
+            yield Entry(Document("", fields.sentences(value, options, where)), line)
+        elif _is_rebarts(value, options):
+            yield Entry(_unshuffled(value, options, where), line, tuple(value), [list(value.values())])
+        else:
+            if (keys := tuple(value)) not in chosen:
+                alike = [other for _, _, other in sample if isinstance(other, dict) and tuple(other) == keys]
+                chosen[keys] = fields.choose([value, *alike], options, where)
+            document = fields.document(value, chosen[keys], options, where)
+            yield Entry(document, line, keys, [list(value.values())], None, fields.has_sentence_rows(chosen[keys]))

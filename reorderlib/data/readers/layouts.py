@@ -5,7 +5,7 @@ import dataclasses
 import itertools
 import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from reorderlib.data.readers import blocks, decoding, splitting
@@ -65,40 +65,23 @@ class Passage:
     id: str = ""
 
 
-def _units(lines: list[Line], spans: list[tuple[int, int]], markdown: Markdown | None = None) -> list[Unit]:
-    """The units at these spans of the joined lines."""
-    text = _joined(lines)
-    starts = list(itertools.accumulate((len(line.text) + 1 for line in lines), initial=0))
-    units = []
-    for start, end in spans:
-        first, last = bisect.bisect(starts, start) - 1, bisect.bisect(starts, end - 1) - 1
-        in_source = lines[first].start + start - starts[first], lines[last].start + end - starts[last]
-        if shown := (markdown.text if markdown else splitting.one_line)(text[start:end]):
-            units.append(Unit(shown, splitting.plain(shown), *in_source, lines[first].number))
-    return units
-
-
 def _joined(lines: list[Line]) -> str:
     return "\n".join(line.text for line in lines)
 
 
-def _as_item(unit: Unit, source: str) -> Unit:
-    """A unit whose bullet or number, if its source opens with one, stays behind. Its text keeps only a number."""
-    found, shown = MARKER.match(source), MARKER.match(unit.text)
-    if not found or not shown:
-        return unit
-    rest = unit.text[shown.end() :]
-    text = unit.text if re.search(r"\w", found[0]) else rest
-    return Unit(text, splitting.plain(rest), unit.start + found.end(), unit.end, unit.line, found[0])
+def _marked_up_item(lines: list[Line], text: str) -> Unit:
+    """An item of a Markdown list, whose text the parser has given."""
+    first, last = lines[0], lines[-1]
+    marker = re.findall(r"\S*\s*", first.text)[0]
+    start, end = first.start + len(marker), last.start + len(last.text)
+    return Unit(text, splitting.plain(text), start, end, first.number, marker)
 
 
-def _same_list(above: Passage, below: Passage) -> bool:
-    """Whether only blank lines part two runs of one list's items."""
-    if not (above.is_list and below.is_list and above.section == below.section):
-        return False
-    last, first = above.units[-1].marker.strip(), below.units[0].marker.strip()
-    starts_again = first == above.units[0].marker.strip() != last
-    return re.sub(r"\w+", "1", last) == re.sub(r"\w+", "1", first) and not starts_again
+def _lists(items: list[Unit]) -> Iterator[list[Unit]]:
+    """The lists that these items form: a new one starts wherever the numbers start again."""
+    markers = [item.marker.strip() for item in items]
+    starts = [k for k in range(1, len(items)) if markers[k] == markers[0] != markers[k - 1]]
+    return (items[start:end] for start, end in itertools.pairwise([0, *starts, len(items)]))
 
 
 class Reader:
@@ -106,62 +89,44 @@ class Reader:
 
     def __init__(self, name: str, options: Options, whole: bool = False) -> None:
         self.name, self.options, self.whole = name, options, whole
+        self.finds_titles = not whole and not options.layout
         self.markdown: Markdown | None = None
         self.section = 0
         self.left_out = 0
         self.has_sentences = True  # in a text with no full stop, no line is a title
         self.notices: set[str] = set()
 
-    def text(self, source: Iterable[str], join_spaced: bool = True) -> Iterator[Passage]:
-        """The passages of plain text, as its lines are read."""
+    def read(self, source: Iterable[str], kind: str = "text", join_spaced: bool = True) -> Iterator[Passage]:
+        """The passages of plain text, as its lines are read, or of Markdown."""
         lines = blocks.numbered(source)
-        head = list(itertools.islice(lines, _SAMPLE))
-        step = self._spacing([line for line in head if line.text], join_spaced)
-        found = blocks.runs(itertools.chain(head, lines), self.name, step)
-        yield from self._passages(found)
-        self._report()
+        if kind == "markdown":
+            yield from self._marked_up(list(lines), join_spaced)
+        else:
+            head = list(itertools.islice(lines, _SAMPLE))
+            step = self._spacing([line for line in head if line.text], join_spaced)
+            yield from self._passages(itertools.chain(head, lines), step)
+        if self.left_out:
+            log.warning(
+                f"{self.name}: {self.left_out} headings, titles, greetings, tables or blocks of code are not read as "
+                "sentences. With `layout` set to 'lines' or 'prose', titles and greetings are."
+            )
 
-    def marked_up(self, source: Iterable[str], join_spaced: bool = True) -> Iterator[Passage]:
-        """The passages of Markdown."""
-        self.markdown = Markdown(list(blocks.numbered(source)))
+    def _marked_up(self, lines: list[Line], join_spaced: bool) -> Iterator[Passage]:
+        self.markdown = Markdown(lines)
         found = list(self.markdown.blocks())
-        step = self._spacing(
-            [line for block in found if block.kind == "paragraph" for line in block.lines], join_spaced
-        )
+        prose = [line for block in found if block.kind == "paragraph" for line in block.lines]
+        step = self._spacing(prose, join_spaced)
         for kind, group in itertools.groupby(found, key=lambda block: block.kind):
             if kind == "paragraph":
-                lines = (line for block in group for line in block.lines)
-                yield from self._passages(blocks.runs(lines, self.name, step))
+                yield from self._passages((line for block in group for line in block.lines), step)
                 continue
             for block in group:
                 self.section += kind == "heading"
                 self.left_out += kind != "list"
                 if len(block.items) == len(block.lines) == 1 and self._numbers(block.lines[0].text):
-                    yield from self._paragraph(block.lines)
-                elif units := [unit for lines, text in block.items if (unit := self._marked_up_item(lines, text))]:
-                    yield Passage(units, True, self.section)
-        self._report()
-
-    def subtitles(self, source: Iterable[str]) -> Iterator[Passage]:
-        """The speech of an SRT or WebVTT file, as one passage."""
-        speech = []
-        for cue in blocks.runs(blocks.numbered(source), self.name):
-            timing = next((k for k, line in enumerate(cue) if blocks.TIMING.match(line.text)), len(cue))
-            for line in cue[timing + 1 :]:
-                speech.append(line._replace(text=re.sub(r"^- ?|<[^<>]*>|\{\\[^{}]*\}", "", line.text).strip()))
-        speech = [line for line in speech if line.text]
-        blocks.check_size(len(_joined(speech)), self.name)
-        if speech:
-            yield Passage(self._sentences(speech))
-
-    @staticmethod
-    def _marked_up_item(lines: list[Line], text: str) -> Unit | None:
-        if not text:
-            return None
-        marker = re.match(r"\S*\s*", lines[0].text)
-        before = marker[0] if marker else ""
-        end = lines[-1].start + len(lines[-1].text)
-        return Unit(text, splitting.plain(text), lines[0].start + len(before), end, lines[0].number, before)
+                    yield from self._passages(block.lines, step)
+                elif items := [_marked_up_item(lines, text) for lines, text in block.items if text]:
+                    yield Passage(items, True, self.section)
 
     def _spacing(self, lines: list[Line], join_spaced: bool) -> int:
         """How far apart the lines of a block are: 1, or more in a text with a blank line after every line."""
@@ -175,46 +140,36 @@ class Reader:
         a_sentence_each = join_spaced and 10 * crowded <= len(lines[:_SAMPLE])
         return step if a_sentence_each or blocks.is_wrapped_with_gaps(lines) else 1
 
-    def _passages(self, found: Iterable[list[Line]]) -> Iterator[Passage]:
-        held = None
-        for passage in (passage for block in found for passage in self._block(blocks.unquoted(block))):
-            if held and not self.options.layout and _same_list(held, passage):
-                held.units.extend(passage.units)
-                continue
-            if held:
-                yield held
-            held = passage
-        if held:
-            yield held
+    def _passages(self, lines: Iterable[Line], step: int) -> Iterator[Passage]:
+        """The passages of each block in turn. A list goes on after a blank line."""
+        found = (passage for block in blocks.runs(lines, self.name, step) for passage in self._block(block))
+        for _, group in itertools.groupby((passage for passage in found if passage.units), key=self._kind_of_list):
+            passages = list(group)
+            units = [unit for passage in passages for unit in passage.units]
+            for part in _lists(units) if passages[0].is_list else [units]:
+                yield dataclasses.replace(passages[0], units=part)
+
+    def _kind_of_list(self, passage: Passage) -> object:
+        """Equal for two runs of one list's items, and for no other passages."""
+        if not passage.is_list or self.options.layout:
+            return object()
+        return passage.section, re.sub(r"\w+", "1", passage.units[0].marker.strip())
 
     def _block(self, lines: list[Line]) -> Iterator[Passage]:
+        body = lines = blocks.unquoted(lines)
         if self.options.layout == "lines":
-            units = [unit for line in lines for unit in self._item([line])]
-            yield from [Passage(units, False, self.section)] if units else []
+            yield Passage([unit for line in lines for unit in self._items([line])], False, self.section)
             return
-        body = lines
-        if not self.whole and not self.options.layout:
+        if self.finds_titles:
             above, body = blocks.without_frame(lines)
             self.section += len(above)
             self.left_out += len(lines) - len(body)
         for is_list, pieces in blocks.parts(body) if body else ():
-            if is_list and (len(pieces) > 1 or self._is_lone_item(pieces[0])):
-                yield from self._list([unit for piece in pieces for unit in self._item(piece)])
+            is_lone_item = is_list and self.finds_titles and not self._numbers(_joined(pieces[0]))
+            if len(pieces) > 1 or is_lone_item:
+                yield Passage([unit for piece in pieces for unit in self._items(piece)], True, self.section)
             else:
                 yield from self._paragraph(pieces[0])
-
-    def _is_lone_item(self, lines: list[Line]) -> bool:
-        return not (self.options.layout or self.whole or self._numbers(_joined(lines)))
-
-    def _list(self, units: list[Unit]) -> Iterator[Passage]:
-        """The lists that these items form: a new one starts wherever the numbers start again."""
-        starts = [k for k in range(1, len(units)) if units[k].marker == units[0].marker != units[k - 1].marker]
-        for start, end in itertools.pairwise([0, *starts, len(units)] if units else []):
-            yield Passage(units[start:end], True, self.section)
-
-    def _item(self, lines: list[Line]) -> list[Unit]:
-        text = _joined(lines)
-        return [_as_item(unit, text) for unit in _units(lines, [(0, len(text))], self.markdown)]
 
     def _numbers(self, text: str) -> list[int]:
         """Where the items start, if a numbered list runs on within the lines."""
@@ -229,11 +184,8 @@ class Reader:
         text = _joined(lines)
         if starts := self._numbers(text):
             opening = text[: starts[0]]
-            units = _units(lines, splitting.spans(opening, self._cuts(opening)), self.markdown)
-            yield from [Passage(units, False, self.section)] if units else []
-            items = [span for span in splitting.spans(text, starts) if span[0] >= starts[0]]
-            found = ((span, unit) for span in items for unit in _units(lines, [span], self.markdown))
-            yield from self._list([_as_item(unit, text[start:end]) for (start, end), unit in found])
+            yield Passage(self._units(lines, splitting.spans(opening, self._cuts(opening))), False, self.section)
+            yield Passage(self._items(lines, starts), True, self.section)
             return
         groups = [lines] if self.options.layout else blocks.unwrapped(lines, self.options.language)
         n_titles = self._n_titles(groups)
@@ -245,16 +197,15 @@ class Reader:
         if has_own_breaks and len(units) > len(groups) and not self.whole and not self.markdown:
             # A few lines that the splitter would cut do not outweigh the writer's own line breaks.
             if len(units) <= 1.5 * len(groups):
-                units = [unit for group in groups for unit in self._item(group)]
+                units = [unit for group in groups for unit in self._items(group)]
                 self._note("each line is read as one sentence. To split them, set `layout` to 'prose'", lines)
             else:
                 self._note("these lines are read as one document. If each is one, set `layout` to 'documents'", lines)
-        if units:
-            yield Passage(units, False, self.section)
+        yield Passage(units, False, self.section)
 
     def _n_titles(self, groups: list[list[Line]]) -> int:
         """How many opening lines are a title or a subtitle. Each is short and open, above lines that are closed."""
-        if self.whole or self.options.layout or not self.has_sentences:
+        if not self.finds_titles or not self.has_sentences:
             return 0
         texts = [self.markdown.text(_joined(group)) if self.markdown else _joined(group) for group in groups]
         n = sum(1 for _ in itertools.takewhile(blocks.is_title, texts))
@@ -268,19 +219,37 @@ class Reader:
 
     def _sentences(self, lines: list[Line]) -> list[Unit]:
         text = _joined(lines)
-        return _units(lines, splitting.spans(text, self._cuts(text)), self.markdown)
+        return self._units(lines, splitting.spans(text, self._cuts(text)))
+
+    def _items(self, lines: list[Line], starts: Sequence[int] = (0,)) -> list[Unit]:
+        """The items that start at these places. A bullet or number stays behind, and the text keeps only a number."""
+        text, items = _joined(lines), []
+        for start, end in splitting.spans(text, starts):
+            for unit in self._units(lines, [(start, end)]) if start >= starts[0] else ():
+                found, shown = MARKER.match(text, start, end), MARKER.match(unit.text)
+                if found and shown:
+                    marker, rest = found[0], unit.text[shown.end() :]
+                    kept = unit.text if re.search(r"\w", marker) else rest
+                    unit = Unit(kept, splitting.plain(rest), unit.start + len(marker), unit.end, unit.line, marker)
+                items.append(unit)
+        return items
+
+    def _units(self, lines: list[Line], spans: list[tuple[int, int]]) -> list[Unit]:
+        """The units at these spans of the joined lines."""
+        text = _joined(lines)
+        starts = list(itertools.accumulate((len(line.text) + 1 for line in lines), initial=0))
+        units = []
+        for start, end in spans:
+            first, last = bisect.bisect(starts, start) - 1, bisect.bisect(starts, end - 1) - 1
+            in_source = lines[first].start + start - starts[first], lines[last].start + end - starts[last]
+            if shown := (self.markdown.text if self.markdown else splitting.one_line)(text[start:end]):
+                units.append(Unit(shown, splitting.plain(shown), *in_source, lines[first].number))
+        return units
 
     def _note(self, notice: str, lines: list[Line]) -> None:
         if notice not in self.notices:
             self.notices.add(notice)
             log.warning(f"{self.name}, line {lines[0].number}: {notice}.")
-
-    def _report(self) -> None:
-        if self.left_out:
-            log.warning(
-                f"{self.name}: {self.left_out} headings, titles, greetings, tables or blocks of code are not read as "
-                "sentences. With `layout` set to 'lines' or 'prose', titles and greetings are."
-            )
 
 
 def sentences_of(text: str, options: Options, where: str) -> list[str]:
@@ -288,7 +257,7 @@ def sentences_of(text: str, options: Options, where: str) -> list[str]:
     blocks.check_size(len(text), where)
     if options.layout == "documents":
         options = dataclasses.replace(options, layout="prose")
-    passages = Reader(where, options, whole=True).text(decoding.split_lines(text), join_spaced=False)
+    passages = Reader(where, options, whole=True).read(decoding.split_lines(text), join_spaced=False)
     return [unit.text for passage in passages for unit in passage.units]
 
 

@@ -1,7 +1,8 @@
 """The paragraphs and lists of a Markdown file, and its inline markup."""
 
+import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from markdown_it import MarkdownIt
@@ -14,7 +15,9 @@ _PARSER = MarkdownIt().enable("table").disable("code")  # an indented paragraph 
 _MARKUP = re.compile(
     r"<!--.*?-->|!\[[^\]]*\]\([^)]*\)|\]\([^)]*\)|\]\[[^\]]*\]|</?\w[^<>]*>|~~|\[(?![\^\d])", re.DOTALL
 )
-_NOT_TEXT = ("heading_open", "fence", "table_open", "html_block")
+_CODE_OR_FORMULA = re.compile(r"`+[^`]+`+|\$[^$\s][^$]*[^$\s]\$")
+_HARD_BREAK = re.compile(r"(?<=[^\\\s])\s?\\$")
+_NOT_TEXT = ("fence", "table_open", "html_block")
 _REACH = 5000  # characters over which inline markup is followed
 
 
@@ -23,7 +26,7 @@ class Block(NamedTuple):
 
     kind: str
     lines: list[Line]
-    items: tuple[tuple[list[Line], str], ...] = ()
+    items: Sequence[tuple[list[Line], str]] = ()
 
 
 def _without_front_matter(rows: list[str]) -> list[str]:
@@ -39,7 +42,12 @@ def _without_front_matter(rows: list[str]) -> list[str]:
     return ["", *rows[1:end], "", *rows[end + 1 :]]
 
 
-def _shown(tokens: list[Token]) -> str:
+def _inside(opening: Token, tokens: Iterator[Token]) -> Iterator[Token]:
+    """Take the tokens up to the one that closes `opening`."""
+    return itertools.takewhile(lambda token: token.level > opening.level, tokens)
+
+
+def _shown(tokens: Iterable[Token]) -> str:
     parts = (part for token in tokens for part in [*(token.children or ()), Token("softbreak", "", 0)])
     visible = (part for part in parts if part.type not in ("image", "html_inline") or _is_text(part))
     text = "".join("\n" if part.type.endswith("break") else part.content for part in visible)
@@ -70,34 +78,21 @@ class Markdown:
 
     def _lines(self, token: Token) -> list[Line]:
         first, end = token.map or (0, 0)
-        inside = (line.after(len(line.text) - len(line.text.lstrip("> \t"))) for line in self.lines[first:end])
-        return [line for line in inside if line.text]
-
-    def _inside(self, k: int) -> list[Token]:
-        """The tokens between an opening token and its closing one."""
-        end = next(j for j in range(k + 1, len(self.tokens)) if self.tokens[j].level == self.tokens[k].level)
-        return self.tokens[k + 1 : end]
+        return [line for line in map(Line.unquoted, self.lines[first:end]) if line.text]
 
     def blocks(self) -> Iterator[Block]:
-        k = 0
-        while k < len(self.tokens):
-            token = self.tokens[k]
+        tokens = iter(self.tokens)
+        for token in tokens:
+            lines = self._lines(token)
             if token.type in ("bullet_list_open", "ordered_list_open"):
-                inside = self._inside(k)
-                opens = [j for j, t in enumerate(inside, k + 1) if t.nesting == 1 and t.level == token.level + 1]
-                items = tuple((self._lines(self.tokens[j]), _shown(self._inside(j))) for j in opens)
-                yield Block("list", self._lines(token), items)
-                k += len(inside)
-            elif token.type == "paragraph_open" and _is_code(self._lines(token)):
-                yield Block("other", [])
-            elif token.type == "paragraph_open" and _shown([self.tokens[k + 1]]):
-                lines = [
-                    line._replace(text=re.sub(r"(?<=[^\\\s])\s?\\$", "", line.text)) for line in self._lines(token)
-                ]
-                yield Block("paragraph", lines)
-            elif token.type in _NOT_TEXT:
-                yield Block("heading" if token.type == "heading_open" else "other", [])
-            k += 1
+                inside = _inside(token, tokens)
+                yield Block("list", lines, [(self._lines(item), _shown(_inside(item, inside))) for item in inside])
+            elif token.type == "heading_open":
+                yield Block("heading", lines)
+            elif token.type in _NOT_TEXT or (token.type == "paragraph_open" and _is_code(lines)):
+                yield Block("other", lines)
+            elif token.type == "paragraph_open" and _shown(_inside(token, tokens)):
+                yield Block("paragraph", [line._replace(text=_HARD_BREAK.sub("", line.text)) for line in lines])
 
     def text(self, source: str) -> str:
         """A sentence without its markup."""
@@ -108,9 +103,7 @@ class Markdown:
 
     def cuts(self, source: str, language: str) -> list[int]:
         """Where a paragraph's sentences start, but for those within emphasis, a link or other inline markup."""
-        shown = re.sub(
-            r"`+[^`]+`+|\$[^$\s][^$]*[^$\s]\$", lambda code: "Code".ljust(len(code[0]), "e")[: len(code[0])], source
-        )
+        shown = _CODE_OR_FORMULA.sub(lambda code: "X".ljust(len(code[0]), "x"), source)  # a word, to the splitter
         starts = [0]
         for cut in splitting.cuts(source, language, _MARKUP.sub(splitting.blank, shown)):
             before, after = source[starts[-1] : cut], source[cut : cut + _REACH]

@@ -4,6 +4,7 @@ import functools
 import itertools
 import re
 import unicodedata
+from collections.abc import Sequence
 from pathlib import Path
 
 import sentencex
@@ -90,7 +91,7 @@ def plain(sentence: str) -> str:
     return " ".join(unicodedata.normalize("NFC", visible.translate(_PLAIN)).split())
 
 
-def spans(text: str, starts: list[int]) -> list[tuple[int, int]]:
+def spans(text: str, starts: Sequence[int]) -> list[tuple[int, int]]:
     """The pieces of a text that is cut at `starts`, without the white space around each."""
     pieces = ((start, text[start:end]) for start, end in itertools.pairwise([0, *starts, len(text)]))
     return [(at + len(p) - len(p.lstrip()), at + len(p.rstrip())) for at, p in pieces if p.strip()]
