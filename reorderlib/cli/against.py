@@ -14,21 +14,16 @@ from reorderlib.stats import intervals, units
 SMALLEST_P = 1e-6
 
 
-def _by_id(records: pd.DataFrame, name: str) -> pd.DataFrame:
-    if records["id"].isna().any():
-        line = records["line"][records["id"].isna()].iloc[0]
-        raise ValueError(f"{name}, line {line}: there is no `id`, though other lines have one")
-    return records.set_index("id")
-
-
 def matched(a: pd.DataFrame, b: pd.DataFrame, name_a: str, name_b: str) -> pd.DataFrame:
     """b's rows in the order of a's: by id, or line by line if a file has no ids. Both must have had the same inputs."""
     if a["id"].notna().any() and b["id"].notna().any():
-        a, b = _by_id(a, name_a), _by_id(b, name_b)
-        for name, lacking in (name_b, a.index.difference(b.index)), (name_a, b.index.difference(a.index)):
-            if len(lacking):
+        for name, rows in (name_a, a), (name_b, b):
+            if lines := rows["line"][rows["id"].isna()].tolist():
+                raise ValueError(f"{name}, line {lines[0]}: there is no `id`, though other lines have one")
+        for name, rows, others in (name_b, b, a), (name_a, a, b):
+            if lacking := sorted(set(others["id"]) - set(rows["id"])):
                 raise ValueError(f"{name} lacks {len(lacking)} of the other file's documents, such as {lacking[0]!r}")
-        b = b.loc[a.index]
+        b = a[["id"]].merge(b, how="left")
     elif len(a) != len(b):
         raise ValueError(f"{name_a} has {len(a)} documents and {name_b} has {len(b)}")
     for first, second in zip(a.to_dict("records"), b.to_dict("records"), strict=True):
@@ -38,7 +33,7 @@ def matched(a: pd.DataFrame, b: pd.DataFrame, name_a: str, name_b: str) -> pd.Da
                     f"{name_a}, line {first['line']}, and {name_b}, line {second['line']}, differ in `{field}`: "
                     "both systems must answer the same exported file"
                 )
-    return b.reset_index(drop="id" in b)
+    return b
 
 
 def p_value(difference: intervals.Effect) -> float:
@@ -68,10 +63,6 @@ def _compare(a: pd.DataFrame, b: pd.DataFrame, metric: str) -> dict[str, Any]:
     return means | difference._asdict() | {"p": p_value(difference)}
 
 
-def _invalid_lines(records: pd.DataFrame) -> list[int]:
-    return sorted(records["line"][~records["valid"]].tolist())
-
-
 def differences(a: pd.DataFrame, b: pd.DataFrame) -> dict[str, dict[str, Any]]:
     """Each metric for both, and a minus b. An invalid answer stays in, with the worst score."""
     return {metric: _compare(a, b, metric) for metric in metrics.ORDER_METRICS}
@@ -79,24 +70,19 @@ def differences(a: pd.DataFrame, b: pd.DataFrame) -> dict[str, dict[str, Any]]:
 
 def report(a: pd.DataFrame, b: pd.DataFrame, name_a: str, name_b: str, as_json: bool) -> str:
     """The counts and the `differences`. Documents of under two sentences are counted apart."""
-    counts, heading = (
-        {"documents": len(a)} | predictions.unscored(a),
-        f"{len(a)} documents{predictions.count_unscored(a)}",
-    )
-    a, b = (rows[rows["n_sentences"] > 1] for rows in (a, b))
-    if not len(a):
+    counts = {"documents": len(a)} | predictions.unscored(a)
+    lines = [f"{len(a)} documents{predictions.count_unscored(a)}"]
+    a, b = predictions.orderable(a), predictions.orderable(b)
+    if a.empty:
         raise ValueError(f"no document of {name_a} has two sentences, so there is nothing to compare")
-    results = differences(a, b)
+    results, sides = differences(a, b), {}
+    for side, letter, name, rows in ("file", "A", name_a, a), ("against", "B", name_b, b):
+        invalid = predictions.invalid_lines(rows)
+        sides[side] = {"name": name, "invalid": len(invalid), "invalid_lines": invalid}
+        lines.append(f"{letter} is {name}: {predictions.count_invalid(invalid)}")
     if as_json:
-        sides = {
-            side: {"name": name, "invalid": len(_invalid_lines(rows)), "invalid_lines": _invalid_lines(rows)}
-            for side, name, rows in (("file", name_a, a), ("against", name_b, b))
-        }
         return json.dumps({**counts, **sides, "differences": results})
 
-    lines = [heading]
-    for letter, name, rows in ("A", name_a, a), ("B", name_b, b):
-        lines.append(f"{letter} is {name}: {predictions.count_invalid(_invalid_lines(rows))}")
     lines.append(f"{'':9}{'A':>7}{'B':>7}{'A - B':>8}  {'95% interval':18}p")
     for metric, found in results.items():
         values = f"{found['file']:7.3f}{found['against']:7.3f}{found['value']:+8.3f}"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reorderlib import packaged, terminal
-from reorderlib.cli import common, export
+from reorderlib.cli import common, export, streaming
 from reorderlib.documents import Document
 from reorderlib.own_text import loading
 
@@ -28,34 +28,11 @@ def _is_model(name: str) -> bool:
     return True
 
 
-def _content(file: str) -> bytes:
-    with common.open_file(file) as stream:
-        return stream.read()
-
-
-def _text(content: bytes, file: str, args: argparse.Namespace) -> str:
-    from reorderlib.data.readers import decoding
-
-    return decoding.read_text(io.BytesIO(content), common.name_of(file), args.encoding)
-
-
-def _lines(text: str, name: str, args: argparse.Namespace, *, answered: bool) -> "pd.DataFrame":
-    """Lines with `gold` are a test set already, so the options that make one would do nothing."""
-    from reorderlib.cli import predictions
-
-    for option in ("split", "limit", "lengths", "seed", *common.reading(args)):
-        if option != "encoding" and getattr(args, option) is not None:
-            flag = option.replace("_", "-")
-            raise ValueError(f"--{flag} applies to a corpus with --model, but {name} is read as lines with `gold`")
-    return predictions.read(text, name, answered=answered)
-
-
 def _test_set(args: argparse.Namespace) -> "pd.DataFrame":
     """The rows of FILE. For a model to answer, it may also be a corpus, which is shuffled as `export` would."""
     from reorderlib import data
     from reorderlib.cli import predictions
-    from reorderlib.data import readers
-    from reorderlib.data.readers import layouts
+    from reorderlib.data.readers import decoding
 
     name = common.name_of(args.file)
     if Path(args.file).is_dir() or (args.file in data.CORPORA and (args.model or not Path(args.file).exists())):
@@ -63,16 +40,22 @@ def _test_set(args: argparse.Namespace) -> "pd.DataFrame":
             raise ValueError(f"{name} is a corpus and holds no predictions; --model names a model to order it")
         documents = export.load(args.file, args)
     else:
-        content = _content(args.file)
-        text = _text(content, args.file, args)
+        content = streaming.content_of(args.file)  # once, since it may be standard input
+        text = decoding.read_text(io.BytesIO(content), name, args.encoding)
         if not args.model or _EXPORTED.match(text):
-            return _lines(text, name, args, answered=not args.model)
-        if args.file == "-":
-            documents = readers.read_stream(io.BytesIO(content), name, layouts.Options(**common.reading(args)))
-            documents = data.split(documents)[args.split] if args.split else documents
-        else:
-            documents = export.load(args.file, args)
+            _refuse_corpus_options(args, name)
+            return predictions.read(text, name, answered=not args.model)
+        documents = data.readers.read_stream(io.BytesIO(content), name, data.readers.Options(**common.reading(args)))
+        documents = data.split(documents)[args.split] if args.split else documents
     return predictions.table(enumerate(export.questions(documents, name, args), 1), name, answered=False)
+
+
+def _refuse_corpus_options(args: argparse.Namespace, name: str) -> None:
+    """Lines with `gold` are a test set already, so the options that make one would do nothing."""
+    for option in ("split", "limit", "lengths", "seed", *common.reading(args)):
+        if option != "encoding" and getattr(args, option) is not None:
+            flag = option.replace("_", "-")
+            raise ValueError(f"--{flag} applies to a corpus with --model, but {name} is read as lines with `gold`")
 
 
 def _answered_by(model_name: str, rows: "pd.DataFrame", args: argparse.Namespace) -> "pd.DataFrame":
@@ -85,9 +68,8 @@ def _answered_by(model_name: str, rows: "pd.DataFrame", args: argparse.Namespace
             raise ValueError(f"{where}: a model needs the shuffled `sentences`, as `reorderlib export` writes them")
         if sorted(row["gold"]) != list(range(len(sentences))):
             raise ValueError(f"{where}: `gold` must name the {len(sentences)} sentences by their slots, from 0")
-        documents.append(
-            Document(f"{row['id']} in {where}" if isinstance(row["id"], str) else f"in {where}", sentences)
-        )
+        label = f"{row['id']} in {where}" if isinstance(row["id"], str) else f"in {where}"
+        documents.append(Document(label, sentences))
     from reorderlib.sentences import ReBart  # only now, so that a faulty file is refused at once
 
     model, beam_size = ReBart.load(model_name).merge(), 1 if args.beam_size is None else args.beam_size
@@ -103,7 +85,7 @@ def _write_table(systems: list[tuple[str, "pd.DataFrame"]], stem: Path) -> None:
     from reorderlib.cli import against, predictions
     from reorderlib.lab import tables
 
-    systems = [(name, records[records["n_sentences"] > 1]) for name, records in systems]
+    systems = [(name, predictions.orderable(records)) for name, records in systems]
     if systems[0][1].empty:
         raise ValueError("no document has two sentences, so there is no table to write")
     parts = [predictions.summary(records).assign(system=name) for name, records in systems]
@@ -127,26 +109,28 @@ def _table_stem(args: argparse.Namespace) -> Path:
 
 def run(args: argparse.Namespace) -> int:
     from reorderlib.cli import against, predictions
+    from reorderlib.data.readers import decoding
 
     is_against_model = args.against is not None and _is_model(args.against)
     if args.beam_size is not None and not (args.model or is_against_model):
         raise ValueError("--beam-size applies only when --model or --against names a model")
     stem = _table_stem(args) if args.table else None
-    file, name = common.name_of(args.file), args.model or common.name_of(args.file)
+    file, other = common.name_of(args.file), common.name_of(args.against)
     rows, others = _test_set(args), None
     if is_against_model:
         others = _answered_by(args.against, rows, args)
     elif args.against is not None:
-        text, other = _text(_content(args.against), args.against, args), common.name_of(args.against)
-        others = against.matched(rows, predictions.read(text, other), file, other)
+        with common.open_file(args.against) as stream:
+            others = predictions.read(decoding.read_text(stream, other, args.encoding), other)
+        others = against.matched(rows, others, file, other)
         # Either file's sentences serve both, so that equal sentences count alike on the two sides.
         rows["sentences"] = others["sentences"] = rows["sentences"].combine_first(others["sentences"])
+    name = args.model or file
     records = predictions.scored(_answered_by(args.model, rows, args) if args.model else rows, name)
     systems = [(name, records)]
     if others is None:
         print(predictions.report(records, args.json))
     else:
-        other = common.name_of(args.against)
         systems.append((other, predictions.scored(others, other)))
         print(against.report(records, systems[1][1], name, other, args.json))
     if stem:

@@ -2,41 +2,35 @@
 
 import argparse
 import json
-import sys
-from collections import Counter
 from typing import Any
 
-from reorderlib import permutations
+from reorderlib import permutations, terminal
 from reorderlib.cli import common
 from reorderlib.documents import Document
 
 LENGTHS = (2, 40)
 
 
-def question(document: Document, seed: int) -> dict[str, Any]:
-    """A document under the shuffle that `sentences.evaluate` gives it, with the order that restores it."""
-    from reorderlib.data.splits import shuffle_of
+def reading(corpus: str, args: argparse.Namespace) -> dict[str, Any]:
+    """The options for reading a file that were given. A named corpus takes none."""
+    from reorderlib import data
 
-    shuffle = shuffle_of(document, seed)
-    shuffled = permutations.apply(shuffle, document.sentences)
-    return {"id": document.id, "sentences": shuffled, "gold": permutations.invert(shuffle)}
+    if (options := common.reading(args)) and corpus in data.CORPORA:
+        flags = ", ".join("--" + name.replace("_", "-") for name in options)
+        raise ValueError(f"{flags} applies to files, but {corpus!r} is a named corpus; for a file, write ./{corpus}")
+    return options
 
 
 def load(corpus: str, args: argparse.Namespace) -> list[Document]:
     """A named corpus's test split, or the whole of a file, unless `--split` says otherwise."""
     from reorderlib import data
 
-    reading = common.reading(args)
-    if corpus not in data.CORPORA:
-        return data.load(corpus, args.split, **reading)
-    if reading:
-        flags = ", ".join("--" + name.replace("_", "-") for name in reading)
-        raise ValueError(f"{flags} applies to files, but {corpus!r} is a named corpus; for a file, write ./{corpus}")
-    return data.load(corpus, args.split or "test")
+    default = "test" if corpus in data.CORPORA else None
+    return data.load(corpus, args.split or default, **reading(corpus, args))
 
 
 def questions(whole: list[Document], name: str, args: argparse.Namespace) -> list[dict[str, Any]]:
-    """A `question` for each document that the options choose. What was left out or cut is said on standard error."""
+    """The documents that the options choose, shuffled as by `sentences.evaluate`, with the orders that restore them."""
     from reorderlib import data
 
     if args.limit is not None and args.limit < 1:
@@ -45,14 +39,16 @@ def questions(whole: list[Document], name: str, args: argparse.Namespace) -> lis
     documents = data.cut(whole, shortest, longest)[: args.limit]
     if not documents:
         raise ValueError(f"{name} has no document of {shortest} or more sentences")
-    [(commonest, times)] = Counter(document.id for document in documents).most_common(1)
-    if times > 1:  # answers are paired by id
-        raise ValueError(f"{times} documents have the id {commonest!r}; --id-column '' numbers them")
     short = sum(len(document) < shortest for document in whole)
     long = sum(len(document) > longest for document in whole)
     if short or long:
-        print(f"Note: --lengths leaves out {short} of the {len(whole)} documents, and cuts {long}.", file=sys.stderr)
-    return [question(document, args.seed or 0) for document in documents]
+        terminal.tell(f"Note: --lengths leaves out {short} of the {len(whole)} documents, and cuts {long}.")
+    lines = []
+    for document in documents:
+        shuffle = data.splits.shuffle_of(document, args.seed or 0)
+        shuffled = permutations.apply(shuffle, document.sentences)
+        lines.append({"id": document.id, "sentences": shuffled, "gold": permutations.invert(shuffle)})
+    return lines
 
 
 def run(args: argparse.Namespace) -> int:
@@ -60,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
     lines = questions(load(args.corpus, args), args.corpus, args)
     for line in lines:
         print(json.dumps(line))
-    print(f"Exported {len(lines)} documents. Add your system's order to each line as `predicted`.", file=sys.stderr)
+    terminal.tell(f"Exported {len(lines)} documents. Add your system's order to each line as `predicted`.")
     return 0
 
 

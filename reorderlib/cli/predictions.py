@@ -106,6 +106,15 @@ def summary(records: pd.DataFrame) -> pd.DataFrame:
     return stats.summarize(records.drop(columns="id"), list(metrics.ORDER_METRICS) if len(records) else [])
 
 
+def orderable(records: pd.DataFrame) -> pd.DataFrame:
+    """The documents with two sentences or more."""
+    return records[records["n_sentences"] > 1]
+
+
+def invalid_lines(records: pd.DataFrame) -> list[int]:
+    return sorted(records["line"][~records["valid"]].tolist())
+
+
 def unscored(records: pd.DataFrame) -> dict[str, int]:
     """How many documents have no order to get right or wrong."""
     return {"empty": int((records["n_sentences"] == 0).sum()), "one_sentence": int((records["n_sentences"] == 1).sum())}
@@ -125,8 +134,8 @@ def count_invalid(lines: list[int]) -> str:
 
 def report(records: pd.DataFrame, as_json: bool) -> str:
     """The counts, and the metrics over the valid answers and over all. `unscored` documents are in neither."""
-    kept = records[records["n_sentences"] > 1]
-    invalid = kept["line"][~kept["valid"]].tolist()
+    kept = orderable(records)
+    invalid = invalid_lines(kept)
     of_valid = summary(kept[kept["valid"]]).set_index("metric").to_dict("index")
     of_all = summary(kept).set_index("metric").to_dict("index") if invalid else of_valid
     counts = {"documents": len(records), "valid": len(kept) - len(invalid), "invalid": len(invalid)} | unscored(records)

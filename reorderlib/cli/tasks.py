@@ -1,9 +1,12 @@
-"""What `reorderlib train` does differently for an orderer and for a scorer."""
+"""What `reorderlib train` does differently for an orderer and for a scorer.
+
+Each task can `start` a model with an adapter, `fit` it, `test` it, and say what `chance` scores on each metric.
+"""
 
 import math
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import pandas as pd
 
@@ -15,34 +18,15 @@ RANK = 16  # of a new adapter
 ENOUGH, MOST_SHUFFLES = 100, 3  # a split with fewer passages is shuffled several times, for a steadier score
 
 
-class Task(Protocol):
-    metric: str  # the column of the records that chooses the weights
-    longest: int  # sentences in a passage
-
-    def start(self, name: str, seed: int) -> Any:
-        """The model before training. It has an adapter: its own, or a new one."""
-
-    def fit(self, model: Any, train: list[Document], recipe: Recipe, dev: list[Document], checkpoint: Path) -> None: ...
-
-    def test(self, model: Any, passages: list[Document], seed: int) -> pd.DataFrame:
-        """A record for each passage, with the `source` that it is from."""
-
-    def chance(self, records: pd.DataFrame) -> dict[str, float]:
-        """The metrics to report, with what guessing scores."""
-
-
 def _saved_settings(name: str, kind: str) -> dict[str, Any]:
     """The settings of a saved model, which must be of this kind. Empty for a backbone."""
     folder = pretrained.locate(name)
     return storage.model_settings(folder, kind) if (folder / storage.MODEL_FILE).exists() else {}
 
 
-def _with_sources(records: pd.DataFrame) -> pd.DataFrame:
-    return records.assign(source=[key.partition("#")[0] for key in records["id"]])
-
-
 class Ordering:
-    metric, longest = "tau", 20
+    metric = "tau"  # chooses the weights
+    longest = 20  # sentences in a passage
 
     def start(self, name: str, seed: int) -> sentences.ReBart:
         saved = _saved_settings(name, sentences.ReBart.KIND)
@@ -56,14 +40,15 @@ class Ordering:
     def test(self, model: Any, passages: list[Document], seed: int) -> pd.DataFrame:
         for passage in passages:
             model.check(passage)
-        return _with_sources(sentences.evaluate(model, passages, seed=seed))
+        return sentences.evaluate(model, passages, seed=seed)
 
     def chance(self, records: pd.DataFrame) -> dict[str, float]:
         return {"tau": 0.0, "pmr": float(records["n_sentences"].map(lambda n: 1 / math.factorial(n)).mean())}
 
 
 class Scoring:
-    metric, longest = "correct", 6
+    metric = "correct"
+    longest = 6
 
     def start(self, name: str, seed: int) -> coherence.CoherenceModel:
         own = _saved_settings(name, coherence.CoherenceModel.KIND)
@@ -75,12 +60,13 @@ class Scoring:
         model.fit(train, recipe, objective, dev=coherence.make_pairs(dev, seed=recipe.seed), checkpoint=checkpoint)
 
     def test(self, model: Any, passages: list[Document], seed: int) -> pd.DataFrame:
-        return _with_sources(coherence.evaluate(model, coherence.make_pairs(passages, seed=seed)))
+        return coherence.evaluate(model, coherence.make_pairs(passages, seed=seed))
 
     def chance(self, records: pd.DataFrame) -> dict[str, float]:
         return {"correct": 0.5}
 
 
+Task = Ordering | Scoring
 TASKS: dict[str, Task] = {"order": Ordering(), "score": Scoring()}
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from reorderlib import storage, terminal
-from reorderlib.cli import common
+from reorderlib.cli import common, export
 from reorderlib.documents import Document
 
 if TYPE_CHECKING:
@@ -28,13 +28,11 @@ def _splits(args: argparse.Namespace) -> dict[str, list[Document]]:
     """Train, dev and test: a named corpus's own, or 75%, 10% and 15% of a user's documents."""
     from reorderlib import data
 
-    reading = common.reading(args)
-    if args.corpus not in data.CORPORA:
-        parts = data.split(data.load(args.corpus, **reading))
-    elif reading:
-        raise ValueError(f"options for reading apply to files, but {args.corpus!r} is a named corpus")
-    else:
+    reading = export.reading(args.corpus, args)
+    if args.corpus in data.CORPORA:
         parts = {split: data.load(args.corpus, split) for split in SPLITS}
+    else:
+        parts = data.split(data.load(args.corpus, **reading))
     usable = {split: [d for d in parts[split] if len(set(d.sentences)) > 1] for split in SPLITS}
     if left_out := sum(len(parts[split]) - len(usable[split]) for split in SPLITS):
         terminal.tell(f"Note: {left_out} documents have fewer than two different sentences, and are left out.")
@@ -66,13 +64,13 @@ def _results(task: "Task", before: "pd.DataFrame", after: "pd.DataFrame") -> "pd
     import pandas as pd
 
     from reorderlib import stats
+    from reorderlib.stats import units
 
-    rows = []
+    rows, sources = [], units.unit_numbers(before, by_source=True)
     for metric, chance in task.chance(before).items():
-        start, trained = (stats.summarize(r.assign(id=r["source"]), [metric]).iloc[0] for r in (before, after))
-        gain = stats.paired_difference(after[metric], before[metric], groups=before["source"])
-        both = [f"{row['value']:.3f} [{row['low']:.3f}, {row['high']:.3f}]" for row in (start, trained)]
-        rows.append([metric.replace("correct", "accuracy"), gain.n, f"{chance:.3f}", *both, f"{gain:+.3f}"])
+        start, trained = (f"{stats.bootstrap(records[metric], groups=sources):.3f}" for records in (before, after))
+        gain = stats.paired_difference(after[metric], before[metric], groups=sources)
+        rows.append([metric.replace("correct", "accuracy"), gain.n, f"{chance:.3f}", start, trained, f"{gain:+.3f}"])
     return pd.DataFrame(rows, columns=["metric", "documents", "guessing", "start", "trained", "difference"])
 
 
