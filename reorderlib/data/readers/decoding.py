@@ -56,8 +56,9 @@ class Lines:
             for number, line in enumerate(self._decoded(), 1):
                 if _UNREADABLE.search(line):
                     raise ValueError(
-                        f"{self.name}, line {number}: not {self.encoding} text. Set `encoding`, for example to cp1251 "
-                        "or utf-16-le. Save an Office file, a PDF, a Parquet table or an archive as text, CSV or JSON"
+                        f"{self.name}, line {number}: not {self.encoding} text, or a NUL character. "
+                        "Set `encoding`, for example to cp1251 or utf-16-le. "
+                        "Save an Office file, a PDF, a Parquet table or an archive as text, CSV or JSON"
                     )
                 yield line
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:

@@ -91,7 +91,8 @@ def _check_numbering(names: Iterable[str], where: str) -> None:
     numbers = sorted(int(found[2]) for found in parts.values() if found[1] == "sentence")
     others = [found[1] for found in parts.values() if found[1] != "sentence" and len(found[1]) < 10]
     misspelt = difflib.get_close_matches("sentence", others, cutoff=0.8)
-    if numbers and (misspelt or numbers != list(range(numbers[0], numbers[0] + len(numbers)))):
+    first = 0 if 0 in numbers else 1
+    if numbers and (misspelt or numbers != list(range(first, first + len(numbers)))):
         raise ValueError(f"{where}: name the sentences sentence1, sentence2, ... with no gap, not {list(parts)}")
 
 

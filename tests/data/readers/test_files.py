@@ -160,7 +160,7 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(load, name, content,
         ("a.jsonl", '{"shuf_sents": ["A.", "B."], "orig_sents": ["0", "0"]}', "each slot of shuf_sents once"),
         ("a.csv", 'text\nFine.\n"Never closed.\nMore.', "line 3"),
         ("a.txt.gz", gzip.compress(b"Some text.")[:-6], "incomplete gzip"),
-        ("a.txt", b"It rained.\nWe left.\0\n\n", "line 2: not utf-8 text"),
+        ("a.txt", b"It rained.\nWe left.\0\n\n", "line 2: not utf-8 text, or a NUL"),
         ("a.csv", b"PK\x03\x04\x14\0 a spreadsheet", "Office file"),
         ("a.txt.xz", lzma.compress(b"Some text."), "archive"),
         ("a.parquet", FRAME.to_parquet(), "Parquet"),
@@ -172,6 +172,7 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(load, name, content,
         ("a.rtf", r"{\rtf1\ansi We hid.}", "RTF"),
         ("a.txt", "<!DOCTYPE html>\n<p>We hid.</p>", "HTML"),
         ("a.csv", "sentence1,sentence3\nA.,B.", "line 1: .* no gap"),
+        ("a.csv", "sentence2,sentence3\nA.,B.", "line 1: .* no gap"),
         ("a.jsonl", '{"sentence1": "A.", "sentense2": "B."}', "line 1: .* no gap"),
         ("a.jsonl", '["Fine."]\n["Cut \\ud83e"]', "line 2: .* half of a character"),
     ],
@@ -195,6 +196,19 @@ def test_utf_16_without_a_mark_needs_its_encoding(load, sentence):
     with pytest.raises(ValueError, match=r"`encoding`.*utf-16-le"):
         load("a.txt", content)
     assert load("a.txt", content, encoding="utf-16-le") == [[sentence]]
+
+
+@pytest.mark.parametrize("encoding", ["klingon", "hex", "utf-32"])
+def test_an_encoding_that_cannot_read_the_file_is_named(load, encoding):
+    with pytest.raises(ValueError, match=f"a.txt cannot be read as '{encoding}.*`encoding`"):
+        load("a.txt", "It rained.", encoding=encoding)
+
+
+@pytest.mark.parametrize("offset", range(3))
+def test_a_character_across_the_end_of_the_sampled_bytes_is_still_utf_8(load, monkeypatch, caplog, offset):
+    monkeypatch.setattr(decoding, "_HEAD", 64)
+    sentence = "W" + "e" * offset + " saw 他来了" * 20 + "."
+    assert load("a.txt", sentence) == [[sentence]] and not caplog.text
 
 
 def test_a_row_without_text_is_kept_and_announced(load, caplog):
