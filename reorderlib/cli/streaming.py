@@ -19,8 +19,8 @@ from reorderlib.cli import common
 from reorderlib.documents import Document
 
 if TYPE_CHECKING:
-    from reorderlib.data.drafts import Draft
     from reorderlib.data.readers import Entry
+    from reorderlib.data.readers.drafts import Draft
 
 CHUNK = 8_000  # characters for each process in the first chunk, which is small so that answers come early
 GROWTH = 10  # a later chunk is up to so many times as large, so that a batch can hold texts of like length
@@ -62,7 +62,8 @@ def only_first_speaks(run: Command) -> Command:
 
 def items(args: argparse.Namespace, content: bytes | None = None) -> Iterator[Item]:
     """The documents of the command's file, as they are read, or of its `content` if that was read before."""
-    from reorderlib.data import layouts, readers
+    from reorderlib.data import readers
+    from reorderlib.data.readers import layouts
     from reorderlib.own_text import texts
 
     options = layouts.Options(**common.reading(args))
@@ -77,7 +78,7 @@ def items(args: argparse.Namespace, content: bytes | None = None) -> Iterator[It
 
 def content_of(file: str) -> bytes:
     """A whole file, or enough of it to show that it is over the limit."""
-    from reorderlib.data import decoding
+    from reorderlib.data.readers import decoding
 
     with common.open_file(file) as stream:
         return stream.read(decoding.MAX_BYTES + 1)
@@ -85,7 +86,8 @@ def content_of(file: str) -> bytes:
 
 def read_draft(args: argparse.Namespace, content: bytes, unit: str) -> "tuple[Draft, Iterator[Item]]":
     """A text or Markdown file, and its passages."""
-    from reorderlib.data import drafts, layouts, readers
+    from reorderlib.data import readers
+    from reorderlib.data.readers import drafts, layouts
     from reorderlib.own_text import texts
 
     options = layouts.Options(**common.reading(args))

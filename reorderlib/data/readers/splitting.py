@@ -4,6 +4,7 @@ import functools
 import itertools
 import re
 import unicodedata
+from collections.abc import Sequence
 from pathlib import Path
 
 import sentencex
@@ -62,7 +63,7 @@ def cuts(text: str, language: str, shown: str | None = None) -> list[int]:
 
 @functools.cache
 def _english_words() -> set[str]:
-    counts = (Path(__file__).parents[1] / "lm" / "word-counts.tsv").read_text(encoding="utf-8")
+    counts = (Path(__file__).parents[2] / "lm" / "word-counts.tsv").read_text(encoding="utf-8")
     return {line.split("\t")[0].lower() for line in counts.split("\n")}
 
 
@@ -90,7 +91,7 @@ def plain(sentence: str) -> str:
     return " ".join(unicodedata.normalize("NFC", visible.translate(_PLAIN)).split())
 
 
-def spans(text: str, starts: list[int]) -> list[tuple[int, int]]:
+def spans(text: str, starts: Sequence[int]) -> list[tuple[int, int]]:
     """The pieces of a text that is cut at `starts`, without the white space around each."""
     pieces = ((start, text[start:end]) for start, end in itertools.pairwise([0, *starts, len(text)]))
     return [(at + len(p) - len(p.lstrip()), at + len(p.rstrip())) for at, p in pieces if p.strip()]
