@@ -136,14 +136,18 @@ def _state(network: Any) -> dict[str, torch.Tensor]:
     return {_PREFIX + name: weights.detach().contiguous() for name, weights in (matrices | embeddings).items()}
 
 
+def _as_stored(name: str) -> str:
+    return _PREFIX + name.replace(".default.", ".")
+
+
 def _restore(network: Any, folder: Path) -> None:
     from peft import set_peft_model_state_dict
 
     if (file := folder / _FORMAT_2_WEIGHTS_FILE).is_file():
-        stored = {_PREFIX + name.replace(".default.", "."): weights for name, weights in load_file(file).items()}
+        stored = {_as_stored(name): weights for name, weights in load_file(file).items()}
     else:
         stored = load_file(file := folder / WEIGHTS_FILE)
-    if differing := sorted(stored.keys() ^ _state(network).keys()):
+    if differing := sorted(stored.keys() ^ map(_as_stored, network.adapter_names)):
         raise ValueError(f"{file} was trained with other layers frozen or kept: only one side has {differing[0]}")
     set_peft_model_state_dict(network, stored)
     network.origin = seeds.derive(network.origin, storage.sha256(file))  # a checkpoint fits only this start

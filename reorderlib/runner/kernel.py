@@ -11,6 +11,12 @@ from nbclient.output_widget import OutputWidget
 
 from reorderlib.lab.cache import ranks
 
+#: Python would spend two seconds of each notebook searching torch's objects for garbage, while importing and at exit.
+_LAUNCH = (
+    "import atexit, gc, runpy; gc.set_threshold(50_000); atexit.register(gc.freeze); "
+    "runpy.run_module('ipykernel_launcher', run_name='__main__')"
+)
+
 
 def _end_with_the_runner(pipe: int) -> None:
     os.read(pipe, 1)  # the runner holds the other end, and never writes
@@ -25,7 +31,7 @@ def main(scratch: Path) -> None:
     threading.Thread(target=_end_with_the_runner, args=(pipe,), daemon=True).start()
     own = scratch / f"process{ranks.rank()}"
     (own / "kernels/python3").mkdir(parents=True)
-    argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+    argv = [sys.executable, "-c", _LAUNCH, "-f", "{connection_file}"]
     kernel = {"argv": argv, "display_name": "Python 3", "language": "python"}
     (own / "kernels/python3/kernel.json").write_text(json.dumps(kernel))
     os.environ["JUPYTER_PATH"] = str(own)
