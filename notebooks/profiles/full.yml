@@ -18,7 +18,7 @@
   n_test: 2000
   reuse: true
 # Notebooks 11 to 15 analyse the models of notebook 10.
-"11": {packaged_model: "", n_documents: 500, reuse: true}
+"11": {packaged_model: "", n_documents: 500, stored: false, reuse: true}
 "12": {packaged_model: "", n_documents: 500, reuse: true}
 "13": {packaged_model: ""}
 "14": {packaged_model: ""}

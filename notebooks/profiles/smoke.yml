@@ -14,7 +14,17 @@
   second_models: {warm_start: true}
   lengths: [3, 8]
   precision: float32
-"11": {packaged_model: "", heads: [pointer, marker], orderer: &own "reorderlib.sentences:input_order", n_sentences: 4, n_documents: 4, precision: float32}
+"11":
+  packaged_model: ""
+  heads: [pointer, marker]
+  orderer: &own "reorderlib.sentences:input_order"
+  n_sentences: 4
+  n_documents: 4
+  precision: float32
+  stored: false
+  voting_corpora: [sample]
+  voting_models: ["tiny:bart"]
+  voting: {votes: 2, n_dev: 2, n_test: 3}
 "12": {packaged_model: "", heads: [pointer, marker], orderer: *own, longest: 5, n_documents: 4, fewest_documents: 1, precision: float32}
 "13": {packaged_model: "", heads: [pointer, marker], orderer: *own}
 "14": {packaged_model: "", heads: [pointer, marker], orderer: *own, fewest_documents: 1}

@@ -2,17 +2,16 @@
 
 import functools
 import itertools
-import math
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch.nn import functional as F
 
-from reorderlib import devices, permutations, seeds
+from reorderlib import devices
 from reorderlib.documents import Document, sentence_lists
 from reorderlib.sentences.rebart import ReBart
 from reorderlib.sentences.stepping import Decoder
+from reorderlib.sentences.voting import Voters
 
 MOVES = 9  # the beam that looks for the likeliest moves. It holds them all up to four sentences
 Order = tuple[int, ...]
@@ -56,21 +55,15 @@ def _of_drafts(decoder: Decoder, beam_size: int) -> list[Evidence]:
     return found
 
 
-def _with_votes(model: ReBart, sentences: list[str], votes: int, beam_size: int, shuffled: bool) -> Evidence:
-    """Re-BART's answer depends on the shuffle that it reads, so each order gets its mean probability over several."""
-    n = len(sentences)
-    shuffles = [list(range(n)), *(permutations.random_order(n, seeds.derive("vote", k)) for k in range(1, votes))]
-    inputs = [model.marking(permutations.apply(shuffle, sentences)) for shuffle in shuffles]
-    decoder, proposed = Decoder(model, model.encode(inputs)), []
-    for shuffle, beam in zip(shuffles, decoder.search(beam_size), strict=True):
-        proposed += [tuple(shuffle[slot] for slot in order) for order, _ in beam]
+def _with_votes(voters: Voters, beam_size: int, shuffled: bool) -> Evidence:
+    """Each order's probability is pooled over several shuffles of the text."""
+    n, drafts_own = voters.decoder.lengths[0], []
     if not shuffled:
-        [moves] = decoder.search(MOVES, among=[all_moves(n)])
-        proposed += [tuple(range(n)), *(tuple(order) for order, _ in moves)]
-    orders = list(dict.fromkeys(proposed))
-    scores = decoder.log_probabilities([[permutations.relative(o, shuffle) for o in orders] for shuffle in shuffles])
-    means = np.logaddexp.reduce(scores) - math.log(votes)
-    return Evidence(dict(zip(orders, means.tolist(), strict=True)), _likeness(decoder.encoded.sentences[0]))
+        [moves] = voters.decoder.search(MOVES, among=[all_moves(n)])
+        drafts_own = [tuple(range(n)), *(tuple(order) for order, _ in moves)]
+    ballots = voters.ballots(beam_size, also=drafts_own)
+    scored = dict(zip(ballots.orders, ballots.pooled().tolist(), strict=True))
+    return Evidence(scored, _likeness(voters.decoder.encoded.sentences[0]))
 
 
 @torch.no_grad()
@@ -87,7 +80,7 @@ def gather(
         model.marking.all(texts := sentence_lists(long_enough))  # for its notice of shortened texts
 
         def vote(batch: list[list[str]]) -> list[Evidence]:
-            return [_with_votes(model, sentences, votes, beam_size, shuffled) for sentences in batch]
+            return [_with_votes(Voters(model, sentences, votes), beam_size, shuffled) for sentences in batch]
 
         found = devices.map_batches(vote, texts, len, 1, "ordering")  # a text's shuffles make one batch
     answers = iter(found)

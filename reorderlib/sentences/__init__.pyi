@@ -22,3 +22,5 @@ from .settings import RELEASED_SETTINGS as RELEASED_SETTINGS
 from .settings import Settings as Settings
 from .settings import released_recipe as released_recipe
 from .text_to_text import TextToText as TextToText
+from .voting import Ballots as Ballots
+from .voting import Voters as Voters
