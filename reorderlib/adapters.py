@@ -186,11 +186,11 @@ def _adapted_layers(model: torch.nn.Module) -> dict[str, Any]:
 
 
 @torch.no_grad()
-def merged_weight(layer: Any) -> torch.Tensor:
-    """W + 2 B A for one adapted layer, as [outputs, inputs]."""
-    weight = layer.get_base_layer().weight
+def merged(layer: Any) -> tuple[torch.Tensor, torch.Tensor | None]:
+    """W + 2 B A for one adapted layer, as [outputs, inputs], and the layer's bias."""
+    weight, bias = layer.get_base_layer().weight, layer.get_base_layer().bias
     a, b = layer.lora_A["default"].weight, layer.lora_B["default"].weight
-    return torch.addmm(weight.T if layer.fan_in_fan_out else weight, b, a, alpha=layer.scaling["default"])
+    return torch.addmm(weight.T if layer.fan_in_fan_out else weight, b, a, alpha=layer.scaling["default"]), bias
 
 
 def merge(network: Any) -> None:

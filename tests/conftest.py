@@ -1,3 +1,4 @@
+import gc
 import logging
 import os
 
@@ -14,6 +15,7 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests share the cores with the notebooks' runs
+gc.set_threshold(50_000)  # torch and transformers hold a million objects, which each collection would search
 
 
 def _needs_a_run(item):

@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
     """Print a line for each finding. The status is 1 if there is any."""
     with streaming.Job(_items(args), args.file) as job:
         job.note_short("so there is nothing to check")
-        orderer = common.model(args, kept_as="rebart", notebook="10")
+        orderer = common.model(args, kept_as="rebart")
         models = loading.orderer(orderer, args.precision), loading.scorer(args.scorer, args.precision)
         from reorderlib.own_text import checking, results
 
@@ -63,5 +63,5 @@ def run(args: argparse.Namespace) -> int:
 def add_parser(commands: common.Commands) -> None:
     parser = common.add_command(commands, "check", run, "find sentences that should move, or that do not belong")
     common.add_input(parser)
-    common.add_model(parser, "a packaged, saved or hub Re-BART", loading.ORDERER, "10")
+    common.add_model(parser, "a packaged, saved or hub Re-BART", loading.ORDERER)
     parser.add_argument("--scorer", help=f"a packaged, saved or hub coherence model (default: {loading.SCORER})")

@@ -84,19 +84,19 @@ def add_precision(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--precision", choices=["auto", "float32", "bfloat16"], default="auto", help=about)
 
 
-def add_model(parser: argparse.ArgumentParser, what: str, default: str, notebook: str) -> None:
+def add_model(parser: argparse.ArgumentParser, what: str, default: str) -> None:
     """The options that choose a model."""
     parser.add_argument("--model", help=f"{what} (default: {default})")
-    parser.add_argument("--profile", help=f"use the model that notebook {notebook} trained under this profile")
+    parser.add_argument("--profile", help="use the model that the notebooks trained under this profile")
     add_precision(parser)
 
 
-def model(args: argparse.Namespace, *, kept_as: str, notebook: str) -> str | Path | None:
-    """`--model`, or else what the notebook kept under `--profile`. None stands for the packaged model."""
+def model(args: argparse.Namespace, *, kept_as: str) -> str | Path | None:
+    """`--model`, or else what a notebook kept under `--profile`. None stands for the packaged model."""
     if args.model or not args.profile:
         return args.model or None
     if folder := workspace.trained(kept_as, args.profile):
         terminal.tell(f"Using {folder}")
         return folder
-    command = f"reorderlib run --profile {args.profile} {notebook}"
+    command = f"reorderlib run --profile {args.profile}"
     raise Unavailable(f"there is no trained model here: `{command}` makes one, or give --model")

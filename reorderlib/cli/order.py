@@ -29,7 +29,7 @@ class Orderer:
 
     def __init__(self, args: argparse.Namespace) -> None:
         self.args, self.beam_size = args, max(args.beam_size, args.best)
-        self.model = loading.orderer(common.model(args, kept_as="rebart", notebook="10"), args.precision)
+        self.model = loading.orderer(common.model(args, kept_as="rebart"), args.precision)
         self.n_refused, self.longest_noted = 0, self.model.longest_trained or math.inf
 
     def _opening(self, item: Item) -> Answer:
@@ -148,7 +148,7 @@ def add_parser(commands: common.Commands) -> None:
         commands, "order", run, "put each document's sentences in order, with the model's confidence"
     )
     common.add_input(parser)
-    common.add_model(parser, "a packaged, saved or hub Re-BART", loading.ORDERER, "10")
+    common.add_model(parser, "a packaged, saved or hub Re-BART", loading.ORDERER)
     parser.add_argument("--shuffled", action="store_true", help="the input's own order counts for nothing")
     parser.add_argument("--votes", type=int, default=1, metavar="K", help="read K shuffles of each text (default: 1)")
     parser.add_argument("--unit", choices=["sentence", "paragraph"], default="sentence", help="default: sentence")

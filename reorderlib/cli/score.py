@@ -126,7 +126,7 @@ def _explain(job: streaming.Job, scorer: object) -> None:
 
 
 def _score(job: streaming.Job, groups: dict[str, list[float]], args: argparse.Namespace) -> None:
-    table, name = Table(job, args) if args.output else None, common.model(args, kept_as="coherence", notebook="40")
+    table, name = Table(job, args) if args.output else None, common.model(args, kept_as="coherence")
     with streaming.output(args.output) as file:
         scorer, calibrated = loading.scorer(name, args.precision), loading.is_calibrated(name)
         from reorderlib.own_text import scoring
@@ -169,7 +169,7 @@ def run(args: argparse.Namespace) -> int:
 def add_parser(commands: common.Commands) -> None:
     parser = common.add_command(commands, "score", run, "give each document a coherence score, from 0 to 1")
     common.add_input(parser)
-    common.add_model(parser, "a CoherenceModel or a language model, which gives raw scores", loading.SCORER, "40")
+    common.add_model(parser, "a CoherenceModel or a language model, which gives raw scores", loading.SCORER)
     parser.add_argument(
         "--output", type=Path, metavar="FILE", help="write the table with each score and weakest sentence added"
     )

@@ -77,6 +77,6 @@ def freeze(module: torch.nn.Module, dtype: torch.dtype) -> None:
         elif isinstance(child, Conv1D):
             setattr(module, name, FrozenLinear(child.weight.T, child.bias, dtype))
         elif hasattr(child, "lora_A"):  # merged on the way, so that the whole network is never copied in float32
-            setattr(module, name, FrozenLinear(adapters.merged_weight(child), child.get_base_layer().bias, dtype))
+            setattr(module, name, FrozenLinear(*adapters.merged(child), dtype))
         else:
             freeze(child, dtype)

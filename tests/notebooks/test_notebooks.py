@@ -84,7 +84,7 @@ def test_order_uses_the_model_that_the_run_kept(smoke_run, monkeypatch, capsys):
     monkeypatch.chdir(smoke_run)
     Path("mine.txt").write_text("We left.\nIt rained.\nIt rained.\n\nAlone.\n")
     assert main(["order", "mine.txt", "--profile", "quick"]) == 2
-    assert "`reorderlib run --profile quick 10` makes one" in capsys.readouterr().err
+    assert "`reorderlib run --profile quick` makes one" in capsys.readouterr().err
     assert main(["order", "mine.txt", "--profile", "smoke", "--json", "--shuffled"]) == 0
     three, one = map(json.loads, capsys.readouterr().out.splitlines())
     assert three["sentences"] == [["We left.", "It rained.", "It rained."][k] for k in three["order"]]
