@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy.special import logsumexp
 
 from reorderlib import permutations, seeds
 from reorderlib.sentences.rebart import ReBart
@@ -21,8 +22,11 @@ class Ballots(NamedTuple):
     log_probabilities: np.ndarray  # [shuffles, orders]
 
     def pooled(self) -> np.ndarray:
-        """The logarithm of each order's mean probability over the shuffles."""
-        return np.logaddexp.reduce(self.log_probabilities) - math.log(len(self.log_probabilities))
+        """Each order's log-probability after the vote. Of the rules tried on dev, their mean did best."""
+        means = self.log_probabilities.mean(0)
+        # Such means sum to too little, so we scale them to the probability that a shuffle gives to all these orders.
+        covered = logsumexp(self.log_probabilities) - math.log(len(self.log_probabilities))
+        return means - logsumexp(means) + covered
 
 
 class Voters:
