@@ -7,12 +7,12 @@ import functools
 import json
 from pathlib import Path
 
-from reorderlib import coherence, data, devices, permutations, seeds, sentences, storage
+from reorderlib import data, permutations, seeds, storage
 from reorderlib.coherence import negatives
 from reorderlib.lab.cache import keys
 from reorderlib.own_text import evidence
+from reorderlib.own_text.loading import ORDERER, SCORER, orderer, scorer
 
-ORDERER, SCORER = "packaged:rebart", "packaged:scorer"
 #: For each kind of text, its corpus and whether the passage is taken from within a document.
 KINDS = {
     "stories": ("rocstories", False),
@@ -33,22 +33,11 @@ PER_LONG_CORPUS = {"dev": 25, "test": 20}
 SCORE_LENGTHS = {"dev": (2, 3, 4, 6, 12), "test": (3, 5, 12)}
 
 
-@functools.cache
-def orderer():
-    return sentences.ReBart.load(ORDERER).merge()
-
-
-@functools.cache
-def scorer():
-    return coherence.CoherenceModel.load(SCORER).merge()
-
-
 def kept(name, compute):
     models = keys.digest(keys.plain([ORDERER, SCORER]))
     file = Path(__file__).parents[1] / "runs/drafts" / models / f"{name}.json"
     if not file.exists():
-        with devices.autocast("auto"):
-            storage.write_text(file, json.dumps(compute()))
+        storage.write_text(file, json.dumps(compute()))
     return json.loads(file.read_text())
 
 
