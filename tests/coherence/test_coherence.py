@@ -108,7 +108,8 @@ def test_a_saved_model_scores_from_the_command_line(texts, tmp_path, capsys):
     model = CoherenceModel("tiny:xlnet", max_sentence_tokens=5, seed=4)
     model.save(tmp_path / "model")
     (tmp_path / "mine.json").write_text(json.dumps([*texts[:2], []]))
-    assert command(["score", str(tmp_path / "mine.json"), "--json", "--model", str(tmp_path / "model")]) == 0
+    flags = ["--json", "--precision", "float32", "--model", str(tmp_path / "model")]
+    assert command(["score", str(tmp_path / "mine.json"), *flags]) == 0
     printed = capsys.readouterr()
     assert [json.loads(line)["score"] for line in printed.out.splitlines()] == [*model(texts[:2]), None]
     assert "only compare" in printed.err

@@ -234,7 +234,7 @@ def test_score_takes_the_packaged_model_unless_asked_for_a_notebooks(workspace, 
     (own := CoherenceModel("tiny:bert", seed=1)).save(workspace / "runs/paper/models/coherence")
     (workspace / "texts.json").write_text(json.dumps(texts := [["It rained.", "We left."]]))
     for flags, model in (([], windowed), (["--profile", "paper"], own)):
-        assert main(["score", "texts.json", "--json", *flags]) == 0
+        assert main(["score", "texts.json", "--json", "--precision", "float32", *flags]) == 0
         printed = capsys.readouterr()
         assert [json.loads(printed.out)["raw"]] == model(texts)
         assert ("are raw" in printed.err) == bool(flags)

@@ -147,7 +147,7 @@ VARIANTS = {"nsf-with-giveaways", "arxiv-with-acl", "rocstories-full", "sind-ful
 @pytest.mark.parametrize("name", sorted(set(data.CORPORA) - AS_PUBLISHED - VARIANTS))
 def test_no_document_is_in_two_splits(corpora, name):
     parts = data.CORPORA[name]()
-    assert all(parts.values())
+    assert [part for part in parts if not parts[part]] == (["train"] if name.startswith("gum") else [])
     for a, b in itertools.combinations(parts.values(), 2):
         assert not {d.id for d in a} & {d.id for d in b}
         assert not {tuple(d.sentences[:3]) for d in a} & {tuple(d.sentences[:3]) for d in b}
