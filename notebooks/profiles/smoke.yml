@@ -16,6 +16,7 @@
   precision: float32
 "11":
   packaged_model: ""
+  corpus: sample
   heads: [pointer, marker]
   orderer: &own "reorderlib.sentences:input_order"
   n_sentences: 4
@@ -25,10 +26,10 @@
   voting_corpora: [sample]
   voting_models: ["tiny:bart"]
   voting: {votes: 2, n_dev: 2, n_test: 3}
-"12": {packaged_model: "", heads: [pointer, marker], orderer: *own, longest: 5, n_documents: 4, fewest_documents: 1, precision: float32}
-"13": {packaged_model: "", heads: [pointer, marker], orderer: *own}
-"14": {packaged_model: "", heads: [pointer, marker], orderer: *own, fewest_documents: 1}
-"15": {packaged_model: "", heads: [pointer, marker], n_documents: 3}
+"12": {packaged_model: "", corpus: sample, heads: [pointer, marker], orderer: *own, longest: 5, n_documents: 4, fewest_documents: 1, precision: float32}
+"13": {packaged_model: "", corpus: sample, heads: [pointer, marker], orderer: *own}
+"14": {packaged_model: "", corpus: sample, heads: [pointer, marker], orderer: *own, fewest_documents: 1}
+"15": {packaged_model: "", corpus: sample, heads: [pointer, marker], n_documents: 3}
 "16":
   stored: false
   backbones: ["tiny:bart", "tiny:t5"]

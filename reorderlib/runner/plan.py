@@ -48,10 +48,10 @@ def _needed_by(job: Job, jobs: dict[str, Job], asked: set[str]) -> list[str]:
 
     A packaged model can stand in for a notebook's, unless the user has set that notebook up to train a model for it.
     """
-    if job.idle:  # stored records need no other notebook
-        return []
+    # Stored records need no other notebook, but the analysis of a model is never stored.
+    numbers = job.needs_unless if job.idle else job.needs
     needed = []
-    for other in (_find(jobs, number, job.path.name) for number in job.needs):
+    for other in (_find(jobs, number, job.path.name) for number in numbers):
         stand_in = job.needs_unless.get(other.number)
         is_set_up = is_private(other.values) or (other.overrides and other.number not in asked)
         if stand_in and is_set_up and not any(parse(typed).name == stand_in for typed in job.overrides):

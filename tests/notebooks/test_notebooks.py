@@ -47,6 +47,20 @@ def test_the_stored_records_are_small_and_hold_no_text():
 
 
 @pytest.mark.slow
+def test_every_notebook_runs_under_paper_with_tiny_models_corpora_and_sizes(paper_run):
+    ran = json.loads((paper_run / "runs/paper/run.json").read_text())["notebooks"]
+    assert [(entry["name"], entry["status"]) for entry in ran] == [(path.stem, "ok") for path in NOTEBOOKS]
+    used = json.loads((paper_run / "figures/paper/18_settings.json").read_text())["parameters"]
+    assert (used["settings"]["markers"], used["recipe"]["batch_size"], used["stored"]) == ("new", 32, False)
+
+
+@pytest.mark.slow
+def test_no_run_of_tiny_models_downloads_anything(smoke_run, paper_run, stored_run):
+    cache = smoke_run.parent / "cache"  # the three runs share it
+    assert [path.name for path in cache.iterdir() if not path.name.startswith("tiny-")] == []
+
+
+@pytest.mark.slow
 def test_every_notebook_runs_under_smoke(smoke_run):
     ran = json.loads((smoke_run / "runs/smoke/run.json").read_text())["notebooks"]
     assert [(entry["name"], entry["status"]) for entry in ran] == [(path.stem, "ok") for path in NOTEBOOKS]

@@ -34,9 +34,12 @@ def test_a_string_and_its_sentences_get_the_models_own_answer_when_shuffled():
         assert found.changed == (found.sentences != STORY)
 
 
-def test_a_model_that_knows_nothing_leaves_a_draft_alone_but_not_a_shuffle():
-    assert rl.order(TEXT, model=ORDERER).text == TEXT
-    assert rl.order(TEXT, model=ORDERER, shuffled=True).changed
+def test_a_model_with_only_faint_preferences_leaves_a_draft_alone_but_not_a_shuffle():
+    unsure = sentences.ReBart(ORDERER)
+    score_slots = unsure.score_slots
+    unsure.score_slots = lambda *arguments: score_slots(*arguments) / 10
+    assert rl.order(TEXT, model=unsure).text == TEXT
+    assert rl.order(TEXT, model=unsure, shuffled=True).changed
 
 
 def test_each_paragraph_is_ordered_by_itself_and_keeps_its_characters():

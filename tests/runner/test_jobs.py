@@ -76,9 +76,10 @@ def test_an_analysis_of_the_packaged_model_runs_alone(number):
     assert [job.number for job in plan(ROOT, "quick", [number])] == [number]
 
 
-def test_an_analysis_takes_the_model_that_the_user_has_set_up():
+@pytest.mark.parametrize("number", ["11", "13"])  # 11 also has a stored part
+def test_an_analysis_takes_the_model_that_the_user_has_set_up(number):
     for override in ("10.recipes.marker.steps=9", "recipes.marker.steps=9", "packaged_model="):
-        training, analysis = plan(ROOT, "quick", ["13"], [override])
+        training, analysis = plan(ROOT, "quick", [number], [override])
         assert (training.number, analysis.values["packaged_model"]) == ("10", "")
 
 
