@@ -13,9 +13,11 @@ VOCABULARY_CHUNK = 2048  # so that a chunk's logits stay in the processor's cach
 Ids = list[int] | np.ndarray
 
 
-def _has_onednn() -> bool:
+def _has_onednn(dtype: torch.dtype) -> bool:
     x86 = platform.machine().lower() in ("x86_64", "amd64")
-    return x86 and devices.device().type == "cpu" and hasattr(torch.ops.mkldnn, "_reorder_linear_weight")
+    if not (x86 and devices.device().type == "cpu" and hasattr(torch.ops.mkldnn, "_reorder_linear_weight")):
+        return False
+    return dtype != torch.bfloat16 or torch.ops.mkldnn._is_mkldnn_bf16_supported()  # older processors lack it
 
 
 class FrozenLinear(torch.nn.Module):
@@ -25,7 +27,7 @@ class FrozenLinear(torch.nn.Module):
 
     def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None, dtype: torch.dtype) -> None:
         super().__init__()
-        self.dtype, self.onednn = dtype, _has_onednn()
+        self.dtype, self.onednn = dtype, _has_onednn(dtype)
         self.matrix = weight.detach().to(devices.device(), dtype).contiguous()
         self.offset = None if bias is None else bias.detach().to(devices.device(), dtype)
         if self.onednn:

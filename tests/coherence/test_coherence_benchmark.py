@@ -236,7 +236,7 @@ def test_score_takes_the_packaged_model_unless_asked_for_a_notebooks(workspace, 
     for flags, model in (([], windowed), (["--profile", "paper"], own)):
         assert main(["score", "texts.json", "--json", "--precision", "float32", *flags]) == 0
         printed = capsys.readouterr()
-        assert [json.loads(printed.out)["raw"]] == model(texts)
+        assert [json.loads(printed.out)["raw"]] == pytest.approx(model(texts), abs=1e-6)  # packed weights round apart
         assert ("are raw" in printed.err) == bool(flags)
         assert "repetition" not in printed.err
 
