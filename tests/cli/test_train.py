@@ -15,7 +15,7 @@ from reorderlib.cli import tasks, train
 from reorderlib.cli.main import main
 
 PAGE = Path(__file__).parents[2] / "docs/how-to/train-on-my-corpus.md"
-EASY = ["easy.txt", "--learning-rate", "0.02", "--epochs", "8"]
+EASY = ["easy.txt", "--learning-rate", "0.005", "--epochs", "8"]  # at a higher rate, learning is a matter of luck
 
 
 @pytest.fixture(autouse=True)
