@@ -65,7 +65,9 @@ class TextToText(TrainableOrderer):
         target, real = devices.pad(self._tokens([sentences for sentences, _ in batch]), config.pad_token_id, on)
         fed = F.pad(target[:, :-1], (1, 0), value=config.decoder_start_token_id)
         logits = self.backbone(input_ids=ids, attention_mask=mask, decoder_input_ids=fed, use_cache=False).logits
-        return F.cross_entropy(logits[real].float(), target[real], reduction="none")
+        # Padding is dropped from the losses, which is far cheaper than dropping it from the logits.
+        losses = F.cross_entropy(logits.flatten(0, 1).float(), target.flatten(), reduction="none")
+        return losses[real.flatten()]
 
     @torch.no_grad()
     def write(self, documents: Documents) -> list[str]:
