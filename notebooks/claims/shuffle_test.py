@@ -327,7 +327,7 @@ SUPERVISED = [
         home_advantage,
         margin=ACCURACY,
         gate=competent(CLASSIFIER),
-        figure="robustness",
+        figure="documents",
         also=downstream_lead,
     ),
 ]

@@ -88,7 +88,7 @@ class UNC(training.Trainable):
         sentences = list(dict.fromkeys(self.words.read(texts)))
         with devices.autocast("float32"):
             found = devices.map_batches(
-                lambda b: list(self._read(b).cpu()), sentences, len, 8 * TOKEN_BUDGET, "scoring"
+                lambda b: list(self._read(b).cpu()), sentences, self.words.length, TOKEN_BUDGET, "scoring"
             )
             vectors = dict(zip(sentences, found, strict=True))
             stacked = (torch.stack([vectors[sentence] for sentence in text]).to(devices.device()) for text in texts)

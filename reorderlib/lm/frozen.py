@@ -12,8 +12,8 @@ from reorderlib import checks, devices, pretrained
 TOKEN_BUDGET = 2048
 
 
-class FrozenVectors:
-    """A vector for each subword or sentence. It is no torch module, so checkpoints leave its weights out.
+class _FrozenReader:
+    """Reads each sentence once, and remembers it. It is no torch module, so checkpoints leave its weights out.
 
     With `contextual`, a subword's vector is the model's last state; without, its input embedding alone.
     """
@@ -41,7 +41,7 @@ class FrozenVectors:
 
     def _keep(self, vectors: torch.Tensor) -> torch.Tensor:
         """What to remember of one sentence's vectors."""
-        return vectors.mean(0)
+        raise NotImplementedError
 
     def _encode(self, rows: list[list[int]]) -> list[torch.Tensor]:
         opening, closing = pretrained.special_ends(self.tokenizer) if self.contextual else ([], [])
@@ -65,13 +65,20 @@ class FrozenVectors:
         self.learn(sentences := [sentence for document in documents for sentence in document])
         return sentences
 
+
+class FrozenVectors(_FrozenReader):
+    """One vector for each sentence: the mean of its subwords' vectors."""
+
+    def _keep(self, vectors: torch.Tensor) -> torch.Tensor:
+        return vectors.mean(0)
+
     def __call__(self, sentences: Sequence[str]) -> torch.Tensor:
         """The vectors of sentences that `learn` has seen."""
         rows = [self._known[sentence] for sentence in sentences]
         return (torch.stack(rows) if rows else torch.zeros(0, self.size)).to(devices.device())
 
 
-class FrozenStates(FrozenVectors):
+class FrozenStates(_FrozenReader):
     """The model's last state at every subword, for a network that reads whole sentences."""
 
     def __init__(self, name: str | Path, max_sentence_tokens: int = 128) -> None:
@@ -81,8 +88,12 @@ class FrozenStates(FrozenVectors):
         opening, closing = pretrained.special_ends(self.tokenizer)
         return vectors[len(opening) : len(vectors) - len(closing)].bfloat16()  # a corpus takes gigabytes even so
 
+    def length(self, sentence: str) -> int:
+        """The number of subwords that are kept of a sentence that `learn` has seen."""
+        return len(self._known[sentence])
+
     def padded(self, sentences: Sequence[str]) -> tuple[torch.Tensor, torch.Tensor]:
         """[sentences, subwords, size] for sentences that `learn` has seen, and a mask that is true on real subwords."""
         rows, on = [self._known[sentence] for sentence in sentences], devices.device()
-        real = pad_sequence([torch.ones(len(row), dtype=torch.bool) for row in rows], batch_first=True)
-        return pad_sequence(rows, batch_first=True).to(on, torch.float32), real.to(on)
+        _, real = devices.pad([range(len(row)) for row in rows], 0, on)
+        return pad_sequence(rows, batch_first=True).to(on, torch.float32), real

@@ -233,3 +233,10 @@ def test_records_are_parsed_once_and_are_always_those_of_the_file(tmp_path, monk
     assert read("10_curves").tau.tolist() == [0.25] and parsed == [file]
     tables.write_records(pd.DataFrame({"tau": [0.75]}), file)
     assert read("10_curves").tau.tolist() == [0.75]
+
+
+def test_means_give_a_row_for_each_group_in_which_a_document_counts_once():
+    rows = pd.DataFrame({"system": list("bbbaa"), "id": list("11212"), "correct": [True, True, False, True, True]})
+    found = measures.means(rows.assign(dataset="d"), ["system"])
+    assert found[["system", "value", "n"]].to_numpy().tolist() == [["b", 0.5, 2], ["a", 1.0, 2]]
+    assert (found.low < found.value).all()

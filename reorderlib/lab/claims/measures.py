@@ -65,6 +65,12 @@ def mean(rows: pd.DataFrame, metric: str = "correct", *, by_dataset: bool = Fals
     return effect.within(units.limits_of(rows[metric]))
 
 
+def means(rows: pd.DataFrame, by: list[str], metric: str = "correct") -> pd.DataFrame:
+    """The `mean` of each group, as a row with `value, low, high, n`."""
+    found = [(*key, *mean(group, metric)) for key, group in rows.groupby(by, sort=False, observed=True)]
+    return pd.DataFrame(found, columns=[*by, *Effect._fields])
+
+
 def gap(a: pd.DataFrame, b: pd.DataFrame, metric: str = "correct", *, by_dataset: bool = False) -> Effect:
     """a minus b, on the examples that both have."""
     first, second = _by_example(a, metric).align(_by_example(b, metric), join="inner")
