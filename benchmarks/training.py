@@ -3,9 +3,11 @@
 python benchmarks/training.py steps      what each saving in the step is worth, added one at a time
 python benchmarks/training.py tau        how soon an adapter and full fine-tuning reach the same dev tau
 python benchmarks/training.py profile    which operations an adapter's step spends its time in
+python benchmarks/training.py peft       an adapter's step with our layers, and with PEFT's own
 """
 
 import argparse
+import statistics
 from typing import Any
 
 import torch
@@ -72,8 +74,25 @@ def profile() -> None:
         print(f"{times[name] / sum(times.values()):6.1%}  {name}")
 
 
+def against_peft() -> None:
+    """The two take turns on the same batches, so that a change in the machine's load falls on both."""
+    documents = data.load("rocstories", "train", limit=8 * STEPS)
+    settings = sentences.Settings("marker", adapter_rank=16)
+    models = {name: sentences.ReBart(BACKBONE, settings) for name in ("ours", "PEFT")}
+    for layer in models["PEFT"].modules():
+        if hasattr(layer, "lora_A"):
+            del layer.forward  # what is left is the method of PEFT's class
+    for precision in dict.fromkeys(["float32", devices.resolve_precision("auto")]):
+        recipe, seconds = training.Recipe(STEPS, precision=precision), {name: [] for name in models}
+        for _ in range(4):
+            for name, model in models.items():
+                seconds[name].append(model.fit(documents, recipe)["seconds"].iloc[-1] / STEPS)
+        ours, theirs = (statistics.median(times[1:]) for times in seconds.values())  # the first turn warms up
+        print(f"{precision}: {theirs:.2f} s a step with PEFT's layers, {ours:.2f} s with ours, {theirs / ours:.2f}x")
+
+
 if __name__ == "__main__":
-    parts = {"steps": savings, "tau": time_to_tau, "profile": profile}
+    parts = {"steps": savings, "tau": time_to_tau, "profile": profile, "peft": against_peft}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("part", nargs="?", choices=parts, default="steps")
     parts[parser.parse_args().part]()

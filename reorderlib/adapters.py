@@ -19,7 +19,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from transformers.pytorch_utils import Conv1D
 
-from reorderlib import pretrained, seeds, storage
+from reorderlib import lora, pretrained, seeds, storage
 from reorderlib.models import backbones, cards, hub
 
 WEIGHTS_FILE = "adapter_model.safetensors"
@@ -116,6 +116,8 @@ class Start:
             warnings.filterwarnings("ignore", "Found an incompatible version of torchao")
             inject_adapter_in_model(config, network)
         embeddings.requires_grad_(embeddings_learn)  # PEFT has frozen everything else
+        for layer in _adapted_layers(network).values():
+            layer.forward = functools.partial(lora.forward, layer)
         network.adapter = self.found
         network.adapter_names = [name for name, p in network.named_parameters() if p.requires_grad]
         if self.saved:

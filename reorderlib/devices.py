@@ -1,6 +1,7 @@
 """Where models run, in what precision, and how work is shared between processes."""
 
 import os
+import platform
 import shutil
 from collections.abc import Callable, Sequence
 from typing import TypeVar
@@ -85,6 +86,15 @@ def resolve_precision(precision: str) -> str:
 def autocast(precision: str) -> torch.autocast:
     """A context in which matrix products use `precision`. Weights stay in float32."""
     return torch.autocast(device().type, torch.bfloat16, enabled=resolve_precision(precision) == "bfloat16")
+
+
+def has_onednn(dtype: torch.dtype) -> bool:
+    """Whether models run on an x86 processor on which torch's oneDNN can multiply numbers of this type."""
+    x86 = platform.machine().lower() in ("x86_64", "amd64")
+    usable = torch.backends.mkldnn.enabled and hasattr(torch.ops.mkldnn, "_reorder_linear_weight")
+    if not (x86 and usable and kind() == "cpu"):
+        return False
+    return dtype != torch.bfloat16 or torch.ops.mkldnn._is_mkldnn_bf16_supported()  # older processors lack it
 
 
 def training_attention() -> str | None:

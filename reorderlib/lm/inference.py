@@ -1,6 +1,5 @@
 """Making a frozen transformer fast on a CPU without changing what it computes."""
 
-import platform
 from typing import Any
 
 import numpy as np
@@ -13,13 +12,6 @@ VOCABULARY_CHUNK = 2048  # so that a chunk's logits stay in the processor's cach
 Ids = list[int] | np.ndarray
 
 
-def _has_onednn(dtype: torch.dtype) -> bool:
-    x86 = platform.machine().lower() in ("x86_64", "amd64")
-    if not (x86 and devices.device().type == "cpu" and hasattr(torch.ops.mkldnn, "_reorder_linear_weight")):
-        return False
-    return dtype != torch.bfloat16 or torch.ops.mkldnn._is_mkldnn_bf16_supported()  # older processors lack it
-
-
 class FrozenLinear(torch.nn.Module):
     """A linear layer for inference. On x86 its weight is packed once for oneDNN, which on AMD beats MKL by far."""
 
@@ -27,7 +19,7 @@ class FrozenLinear(torch.nn.Module):
 
     def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None, dtype: torch.dtype) -> None:
         super().__init__()
-        self.dtype, self.onednn = dtype, _has_onednn(dtype)
+        self.dtype, self.onednn = dtype, devices.has_onednn(dtype)
         self.matrix = weight.detach().to(devices.device(), dtype).contiguous()
         self.offset = None if bias is None else bias.detach().to(devices.device(), dtype)
         if self.onednn:

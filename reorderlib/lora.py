@@ -1,0 +1,46 @@
+"""The forward pass of one adapted layer, W x + 2 B A x. It computes what PEFT's does, in less time."""
+
+from typing import Any
+
+import torch
+
+from reorderlib import devices
+
+FEWEST_WEIGHTS = 2**16  # oneDNN compiles a kernel for each new shape, which a smaller layer would not repay
+
+
+def _onednn_linear(rows: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = None) -> torch.Tensor:
+    return torch.ops.mkldnn._linear_pointwise(rows.contiguous(), weight, bias, "none", [], "")
+
+
+class _FrozenProduct(torch.autograd.Function):
+    """W x + b, where only x needs a gradient. In float32 on AMD, oneDNN is twice as fast as torch's default, MKL."""
+
+    @staticmethod
+    def forward(context: Any, rows: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
+        context.save_for_backward(weight)
+        return _onednn_linear(rows, weight, bias)
+
+    @staticmethod
+    def backward(context: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor, None, None]:
+        [gradient], [weight] = gradients, context.saved_tensors
+        return _onednn_linear(gradient, weight.T), None, None
+
+
+def _base_product(layer: Any, rows: torch.Tensor) -> torch.Tensor:
+    base = layer.get_base_layer()
+    is_frozen = not any(weights.requires_grad for weights in base.parameters())
+    gains = rows.is_cpu and rows.dtype == torch.float32 and base.weight.numel() >= FEWEST_WEIGHTS
+    if is_frozen and gains and devices.has_onednn(torch.float32):
+        return _FrozenProduct.apply(rows, base.weight.T if layer.fan_in_fan_out else base.weight, base.bias)
+    return base(rows)
+
+
+def forward(layer: Any, x: torch.Tensor) -> torch.Tensor:
+    """What one of PEFT's LoRA layers makes of x."""
+    rows = x.reshape(-1, x.shape[-1])
+    if torch.is_autocast_enabled(x.device.type):
+        rows = rows.to(torch.get_autocast_dtype(x.device.type))  # once, where autocast would do it for each product
+    narrow = layer.lora_A["default"](rows) * layer.scaling["default"]  # A x has few numbers, so it is cheap to scale
+    total = torch.addmm(_base_product(layer, rows), narrow, layer.lora_B["default"].weight.T)
+    return total.view(*x.shape[:-1], total.shape[1])
