@@ -32,7 +32,7 @@ class Cell:
 
     @property
     def training(self) -> str:
-        return self.task + ", extra text" * self.extra_text
+        return f"{self.task}, extra text" if self.extra_text else self.task
 
     @property
     def published(self) -> dict[str, str]:
@@ -146,11 +146,12 @@ def beats(text: str, task: str, a: str, b: str, longer_than: int = 0) -> Claim:
         change = measures.bleu_gap_change([side(read, a), side(read, b)], [rows[rows.system == s] for s in (a, b)])
         return f"From {rows.n_train.max():,} training sentences to all of ours, the lead changes by {change:+.1f}"
 
+    tested = f"{task} above {longer_than} words" if longer_than else task
     by_length = {"published": talk.slide("Performance by sentence length"), "figure": "length"}
     overall = in_the_table(task, THEIR_NAMES[a], THEIR_NAMES[b]) | {"figure": "contest"}
     return Claim(
         text,
-        rule=f"BLEU on {task}{f' above {longer_than} words' * bool(longer_than)}, {a} minus {b}",
+        rule=f"BLEU on {tested}, {a} minus {b}",
         measure=lambda read: measures.bleu_gap(side(read, a), side(read, b)),
         margin=BLEU,
         gate=contest_gate(task, a, b),
