@@ -32,7 +32,6 @@
   n_test: null
   precision: float32
   more_seeds: []
-  later_seeds: []
 "17":
   stored: false
   backbone: facebook/bart-large
@@ -43,7 +42,6 @@
   n_test: null
   precision: float32
   more_seeds: []
-  later_seeds: []
 "18":
   stored: false
   corpora: [neurips, aan, acl, rocstories, sind, movie-plots]  # add nsf and arxiv if you have downloaded them

@@ -41,8 +41,6 @@
   n_test: 6
   precision: float32
   more_seeds: []
-  later_seeds: [1]
-  n_later_test: 8
 "17":
   stored: false
   backbone: "tiny:bart"
@@ -53,7 +51,6 @@
   n_dev: 2
   precision: float32
   more_seeds: []
-  later_seeds: []
 "18":
   stored: false
   corpora: [sample, sample-trees]
