@@ -10,6 +10,7 @@ import argparse
 import statistics
 from typing import Any
 
+import peft
 import torch
 
 from reorderlib import data, devices, sentences, training
@@ -81,7 +82,7 @@ def against_peft() -> None:
     models = {name: sentences.ReBart(BACKBONE, settings) for name in ("ours", "PEFT")}
     for layer in models["PEFT"].modules():
         if hasattr(layer, "lora_A"):
-            del layer.forward  # what is left is the method of PEFT's class
+            layer.__class__ = peft.tuners.lora.Linear
     for precision in dict.fromkeys(["float32", devices.resolve_precision("auto")]):
         recipe, seconds = training.Recipe(STEPS, precision=precision), {name: [] for name in models}
         for _ in range(4):

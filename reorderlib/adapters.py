@@ -19,7 +19,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from transformers.pytorch_utils import Conv1D
 
-from reorderlib import lora, pretrained, seeds, storage
+from reorderlib import pretrained, seeds, storage
 from reorderlib.models import backbones, cards, hub
 
 WEIGHTS_FILE = "adapter_model.safetensors"
@@ -94,6 +94,8 @@ class Start:
             return
         from peft import LoraConfig, inject_adapter_in_model  # slow to import
 
+        from reorderlib import lora
+
         embeddings = network.get_input_embeddings().weight
         embeddings_learn = embeddings.requires_grad
         layers = {
@@ -117,7 +119,7 @@ class Start:
             inject_adapter_in_model(config, network)
         embeddings.requires_grad_(embeddings_learn)  # PEFT has frozen everything else
         for layer in _adapted_layers(network).values():
-            layer.forward = functools.partial(lora.forward, layer)
+            layer.__class__ = lora.Layer  # PEFT has no public way to choose the class
         network.adapter = self.found
         network.adapter_names = [name for name, p in network.named_parameters() if p.requires_grad]
         if self.saved:

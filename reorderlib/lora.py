@@ -1,8 +1,9 @@
 """The forward pass of one adapted layer, W x + 2 B A x. It computes what PEFT's does, in less time."""
 
-from typing import Any
+from typing import Any, cast
 
 import torch
+from peft.tuners.lora import Linear
 
 from reorderlib import devices
 
@@ -36,11 +37,14 @@ def _base_product(layer: Any, rows: torch.Tensor) -> torch.Tensor:
     return base(rows)
 
 
-def forward(layer: Any, x: torch.Tensor) -> torch.Tensor:
-    """What one of PEFT's LoRA layers makes of x."""
-    rows = x.reshape(-1, x.shape[-1])
-    if torch.is_autocast_enabled(x.device.type):
-        rows = rows.to(torch.get_autocast_dtype(x.device.type))  # once, where autocast would do it for each product
-    narrow = layer.lora_A["default"](rows) * layer.scaling["default"]  # A x has few numbers, so it is cheap to scale
-    total = torch.addmm(_base_product(layer, rows), narrow, layer.lora_B["default"].weight.T)
-    return total.view(*x.shape[:-1], total.shape[1])
+class Layer(Linear):
+    """PEFT's LoRA layer, with a faster forward pass."""
+
+    def forward(self, x: torch.Tensor, *_: Any, **__: Any) -> torch.Tensor:
+        rows = x.reshape(-1, x.shape[-1])
+        if torch.is_autocast_enabled(x.device.type):
+            rows = rows.to(torch.get_autocast_dtype(x.device.type))  # once, where autocast does it for each product
+        a, b = self.lora_A["default"], cast(torch.nn.Linear, self.lora_B["default"])
+        narrow = a(rows) * self.scaling["default"]  # A x has few numbers, so it is cheap to scale
+        total = torch.addmm(_base_product(self, rows), narrow, b.weight.T)
+        return total.view(*x.shape[:-1], total.shape[1])

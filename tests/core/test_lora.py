@@ -1,9 +1,14 @@
+import gc
+import weakref
+
 import peft
 import pytest
 import torch
 from transformers.pytorch_utils import Conv1D
 
 from reorderlib import lora
+from reorderlib.lm import inference
+from reorderlib.sentences import ReBart, Settings
 
 LAYERS = {
     "linear": lambda: torch.nn.Linear(256, 384),
@@ -31,8 +36,20 @@ def test_outputs_and_gradients_are_those_of_peft(kind, frozen, precision):
     layer.get_base_layer().requires_grad_(not frozen)
     x = torch.randn(5, 3, 256, requires_grad=True).transpose(0, 1)  # not contiguous
 
-    ours = output_and_gradients(lambda x: lora.forward(layer, x), layer, x, precision)
     theirs = output_and_gradients(lambda x: layer(x.contiguous()), layer, x, precision)
+    layer.__class__ = lora.Layer
+    ours = output_and_gradients(layer, layer, x, precision)
     for found, expected in zip(ours, theirs, strict=True):
         assert found.dtype == expected.dtype
         assert (found - expected).norm() / expected.norm() < (1e-5 if precision == "float32" else 0.02)
+
+
+def test_a_layer_that_is_swapped_for_a_fast_one_frees_its_weights_at_once():
+    network = ReBart("tiny:bart", Settings(adapter_rank=2)).backbone
+    layer = weakref.ref(next(module for module in network.modules() if isinstance(module, lora.Layer)))
+    gc.disable()  # as it is while a command loads its model
+    try:
+        inference.freeze(network, torch.float32)
+        assert layer() is None
+    finally:
+        gc.enable()
