@@ -97,6 +97,11 @@ def has_onednn(dtype: torch.dtype) -> bool:
     return dtype != torch.bfloat16 or torch.ops.mkldnn._is_mkldnn_bf16_supported()  # older processors lack it
 
 
+def onednn_linear(x: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = None) -> torch.Tensor:
+    """W x + b by oneDNN, where `has_onednn` allows it. It computes no gradient."""
+    return torch.ops.mkldnn._linear_pointwise(x.contiguous(), weight, bias, "none", [], "")
+
+
 def training_attention() -> str | None:
     """transformers' name for the attention to train with. On a CPU the fused kernel's backward pass is slower."""
     return "eager" if device().type == "cpu" else None

@@ -10,22 +10,18 @@ from reorderlib import devices
 FEWEST_WEIGHTS = 2**16  # oneDNN compiles a kernel for each new shape, which a smaller layer would not repay
 
 
-def _onednn_linear(rows: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = None) -> torch.Tensor:
-    return torch.ops.mkldnn._linear_pointwise(rows.contiguous(), weight, bias, "none", [], "")
-
-
 class _FrozenProduct(torch.autograd.Function):
     """W x + b, where only x needs a gradient. In float32 on AMD, oneDNN is twice as fast as torch's default, MKL."""
 
     @staticmethod
     def forward(context: Any, rows: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
         context.save_for_backward(weight)
-        return _onednn_linear(rows, weight, bias)
+        return devices.onednn_linear(rows, weight, bias)
 
     @staticmethod
     def backward(context: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor, None, None]:
         [gradient], [weight] = gradients, context.saved_tensors
-        return _onednn_linear(gradient, weight.T), None, None
+        return devices.onednn_linear(gradient, weight.T), None, None
 
 
 def _base_product(layer: Any, rows: torch.Tensor) -> torch.Tensor:

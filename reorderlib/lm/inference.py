@@ -28,7 +28,7 @@ class FrozenLinear(torch.nn.Module):
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         x = x.to(self.dtype)
         if self.onednn:
-            return torch.ops.mkldnn._linear_pointwise(x, self.matrix, self.offset, "none", [], "").float()
+            return devices.onednn_linear(x, self.matrix, self.offset).float()
         return torch.nn.functional.linear(x, self.matrix, self.offset).float()
 
 
